@@ -21,3 +21,11 @@ def runs_of(labels: Indices) -> tuple[Indices, Indices]:
     edges = np.flatnonzero(np.diff(labels, prepend=-1, append=-1)).astype(np.int32)
     sizes = np.diff(edges)
     return np.repeat(edges[:-1], sizes), np.repeat(edges[1:], sizes)
+
+
+def evenly(count: int, limit: int) -> slice:
+    """Take all of `count` things if they are under `limit`, and else every k-th, so at most that many.
+
+    A column may have no value in rows taken so.
+    """
+    return slice(None, None, count // limit + 1)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.experiments import logs, replicates, scattered
+from tests.experiments import censored, logs, replicates, scattered
 from wideimpute.cli import run
 
 
@@ -46,3 +46,18 @@ def test_scale_bounds_and_uncertainty(capsys):
     assert len(gaps) == np.isnan(gappy).sum()
     assert ((gaps["lower"] < gaps["fill"]) & (gaps["fill"] <= gaps["upper"])).all()
     assert gaps["upper"][gaps["feature"] == "m0"].max() == pytest.approx(top, abs=1e-3)
+
+
+def test_the_summary_names_no_block_that_was_filled_low(capsys):
+    gappy = scattered(logs(60, 60), 0.05)
+    gappy[:20, 40:] = np.nan
+    assert impute(2**gappy, "--method", "half-minimum") == 0
+    assert "not taken as low" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("rule", "low"), [("none", True), ("m*@batch=a,b", False)])
+def test_inspect_follows_the_users_word_on_unmeasured_cells(rule, low, capsys):
+    frame = pd.DataFrame(censored(logs(40, 200))).add_prefix("m")
+    frame.assign(batch=np.repeat(["a", "b"], 20)).to_csv("t.csv", index=False)
+    assert run(["inspect", "t.csv", "--samples-in", "rows", "--unmeasured", rule]) == 0
+    assert ("the unmarked gaps show no" not in capsys.readouterr().out) == low

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
+from tests.experiments import censored, logs
 from tests.tables import correlated, error
 from wideimpute import InputError, NewRowsWarning, Table, WideImputer
 from wideimpute.methods import METHODS
@@ -143,3 +144,19 @@ def test_censoring_can_be_imposed():
     assert (filled <= np.nanmin(gappy, axis=0) + 1e-3)[np.isnan(gappy)].mean() > 0.9
     with pytest.raises(InputError, match="needs held-out predictions"):
         WideImputer("mean", mechanism="censored").fit(gappy)
+
+
+def test_a_rare_feature_of_a_tall_table_is_filled_and_saved(tmp_path):
+    values = logs(2400, 40)
+    gappy = censored(values)
+    rare = np.arange(10)
+    gappy[:, rare] = np.nan
+    for column in rare:
+        seen = 2 * np.arange(3 * column, 3 * column + 3) + 1
+        gappy[seen, column] = 17 + np.array([0.0, 0.3, 0.6])
+    imputer = WideImputer()
+    filled = imputer.fit_transform(gappy)
+    assert imputer.mechanism_.kind == "shared"
+    assert (np.abs(np.median(filled[:, rare], axis=0) - 16) < 3).all()
+    imputer.save(tmp_path / "model")
+    np.testing.assert_array_equal(WideImputer.load(tmp_path / "model").transform(gappy), filled)

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from tests.experiments import censored, error, injected, logs, plexed, scattered, table_of, visits
-from wideimpute import NewRowsWarning, WideImputer, multiple_impute, pool
+from wideimpute import EmptySamplesWarning, NewRowsWarning, WideImputer, multiple_impute, pool
+from wideimpute.missingness.unmeasured.declared import declared_blocks
 
 
 def with_panel_unrun(n=90):
@@ -124,3 +125,31 @@ def test_diagnostics_are_honest_about_a_panel_that_nothing_predicts():
     values = np.hstack([logs(120, 60), logs(120, 40, seed=5)])
     gaps = (np.arange(120)[:, None] < 40) & (np.arange(100) >= 60)
     assert abs(held_out_gap(values, gaps)) < 0.1
+
+
+def test_a_sample_with_only_its_labels_is_left_empty():
+    frame = pd.DataFrame(scattered(logs(30, 20))).add_prefix("m").assign(group=["a", "b"] * 15)
+    frame.iloc[4, :20] = np.nan
+    with pytest.warns(EmptySamplesWarning, match="row 4"):
+        filled = WideImputer().fit_transform(frame)
+    assert filled.isna().sum(axis=1).tolist() == [20 * (row == 4) for row in range(30)]
+    assert filled.loc[4, "group"] == "a"
+
+
+def test_a_sample_with_many_answers_and_no_numbers_is_filled():
+    answers = pd.DataFrame(np.where(logs(30, 12) > 20, "yes", "no")).add_prefix("q")
+    frame = pd.DataFrame(logs(30, 6)).add_prefix("m").join(answers)
+    frame.iloc[4, :6] = np.nan
+    assert WideImputer().fit_transform(frame).notna().all(axis=None)
+
+
+def test_a_rule_holds_in_rows_that_lack_one_of_its_batches():
+    values = logs(20, 10)
+    values[:10, 0] = np.nan
+    table = table_of(
+        values, batch=np.repeat(["v2.0", "v2", "v3", "v4"], 5), unmeasured=("m0:m1@batch=v2,v4",)
+    )
+    part = table.take(np.arange(15)).select_columns(np.array([5, 0]))
+    assert [(block.rows.tolist(), block.columns.tolist()) for block in declared_blocks(part)] == [
+        ([5, 6, 7, 8, 9], [1])
+    ]

@@ -2,15 +2,12 @@ import numpy as np
 import pytest
 
 from tests.experiments import censored, injected, logs, plexed, table_of
-from wideimpute import InputError
+from wideimpute import InputError, WideImputer
 from wideimpute.data.table import Assay
-from wideimpute.missingness.unmeasured import (
-    find_unmeasured,
-    ordinary_gap_rates,
-    panels_of,
-    unmeasured_cells,
-    unmeasured_in_rows,
-)
+from wideimpute.missingness.unmeasured import find_unmeasured, unmeasured_cells
+from wideimpute.missingness.unmeasured.blocks import panels_of
+from wideimpute.missingness.unmeasured.rows import unmeasured_in_rows
+from wideimpute.missingness.unmeasured.search import ordinary_gap_rates
 
 
 def found(values, **parts):
@@ -156,7 +153,7 @@ def test_the_user_declares_and_denies_blocks():
 )
 def test_a_rule_that_names_nothing_is_refused(rule, message):
     with pytest.raises(InputError, match=message):
-        found(logs(8, 5), batch=np.arange(8) // 4, unmeasured=(rule,))
+        WideImputer().fit(table_of(logs(8, 5), batch=np.arange(8) // 4, unmeasured=(rule,)))
 
 
 def judged(training, gaps):

@@ -6,13 +6,16 @@ import numpy as np
 
 from wideimpute.arrays import Bools
 from wideimpute.cli.summary import aside_lines, design_lines, shape_lines
+from wideimpute.data.rules import check_rules
 from wideimpute.data.table import Table
 from wideimpute.errors import counted, listed
 from wideimpute.files.summary import ReadingSummary, summarise
-from wideimpute.imputation.training import quick_mechanism
+from wideimpute.imputation.quick import quick_mechanism
+from wideimpute.runtime.threads import thread_count
 
 
 def describe(table: Table) -> list[str]:
+    check_rules(table.unmeasured, table.columns, table.annotations)
     reading = summarise(table)
     sections = {
         "Layout": _layout_lines(table, reading),
@@ -58,18 +61,15 @@ def _gap_lines(table: Table, reading: ReadingSummary) -> list[str]:
     if not gaps.any():
         return [*lines, "None to fill"]
     lines.append(f"To fill: {gaps.sum():,} of {gaps.size:,} cells ({gaps.mean():.1%})")
-    unmarked = gaps.copy()
     for side, limits in (("below", table.limits), ("above", table.high_limits)):
         if limits is not None:
-            unmarked &= np.isnan(limits)
             marked = counted(int((~np.isnan(limits)).sum()), "cell")
             lines.append(
                 f"Marked as {side} a limit: {marked}, {np.isfinite(limits).sum():,} with a known limit"
             )
-    samples = table.samples or [f"sample {row + 1}" for row in range(len(gaps))]
-    lines += [*_spread("Features", gaps, table.columns), *_spread("Samples", gaps.T, samples)]
-    if unmarked.any():
-        lines.append(f"Censoring: the unmarked gaps {quick_mechanism(table).describe()}")
+    lines += [*_spread("Features", gaps, table.columns), *_spread("Samples", gaps.T, table.sample_labels)]
+    if table.plain_gaps.any():
+        lines.append(f"Censoring: the unmarked gaps {quick_mechanism(table, thread_count(None)).describe()}")
     return lines
 
 

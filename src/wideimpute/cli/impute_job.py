@@ -31,7 +31,7 @@ from wideimpute.imputation.methods.base import Method
 from wideimpute.imputation.multiple import multiple_impute
 from wideimpute.imputation.partitions import binding_subject
 from wideimpute.imputation.saving.archive import check_savable
-from wideimpute.imputation.summary import name_blocks, summarise, unmeasured_blocks
+from wideimpute.imputation.summary import summarise
 from wideimpute.report.imputation_text import findings, on_blocks, on_mechanism
 
 
@@ -235,7 +235,7 @@ class Job:
         written = f"{outputs[0]} to {outputs[-1].name}" if len(outputs) > 1 else outputs[0]
         lines = [summary.filled_line(source, tables[0], f"{settings['method']}, {count} times", written)]
         lines.append(f"Modelled scale: {tables.scale}.")
-        lines += on_blocks(name_blocks(source, unmeasured_blocks(source)), naming=True)
+        lines += on_blocks(tables.unmeasured, naming=True)
         if settings["mechanism"] == "censored" or settings["method"] == settings["mechanism"] == "auto":
             lines += on_mechanism(tables.mechanism, settings["mechanism"], "draws")
         lines.append("Analyse each table, and combine the results with wideimpute.pool or mice::pool.")

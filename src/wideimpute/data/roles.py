@@ -9,16 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from wideimpute.arrays import Floats
-from wideimpute.data import names, selection
+from wideimpute.data import names
 from wideimpute.data.classes import are_classes
+from wideimpute.data.selection import denies, select_one
 from wideimpute.data.table import Roles
-from wideimpute.errors import InputError, listed, option
 
 if TYPE_CHECKING:
     import pandas as pd
-
-NONE = "none"
-"""Given as the subject or the batch, this denies the column that would be recognised."""
 
 _ENDPOINT = (
     "os|pfs|dfs|dss|rfs|efs|dmfs|pfi|dfi|survival|surv|survived|death|died|dead|deceased|mortality"
@@ -93,10 +90,14 @@ def outcome_columns(frame: pd.DataFrame) -> list[str]:
     return [
         title
         for position, title in enumerate(frame.columns)
-        if isinstance(title, str)
-        and may_be_outcome(title)
-        and (names.is_named(_OUTCOME, title) or holds_classes(frame.iloc[:, position]))
+        if isinstance(title, str) and is_outcome(title, _numbers(frame.iloc[:, position]))
     ]
+
+
+def _numbers(column: pd.Series[Any]) -> Floats:
+    if column.dtype.kind in "fiu":
+        return np.asarray(column.to_numpy(np.float64, na_value=np.nan))
+    return np.full(len(column), np.nan)
 
 
 def is_outcome(name: str, numbers: Floats) -> bool:
@@ -137,9 +138,4 @@ def _holds_subjects(column: pd.Series[Any]) -> bool:
 
 
 def _chosen(setting: str, selector: str, titles: list[str]) -> str | None:
-    if selector == NONE and NONE not in titles:
-        return None
-    found = [titles[position] for position in selection.select(setting, [selector], titles)]
-    if len(found) > 1:
-        raise InputError(f"{option(setting, selector)} must name one column, but matches {listed(found)}")
-    return found[0]
+    return None if denies(selector, titles) else str(select_one(setting, selector, titles))

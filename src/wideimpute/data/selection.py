@@ -7,9 +7,12 @@ from fnmatch import translate
 
 from wideimpute.errors import InputError, listed, option
 
+NONE = "none"
+"""Given in place of a column, this denies the one that would be recognised."""
+
 
 def find(selector: str, names: Sequence[str]) -> list[int]:
-    """Return the positions that a name, a pattern, FIRST:LAST or a list with commas picks."""
+    """Return the positions that a name, a pattern or FIRST:LAST picks."""
     if selector in names:
         return [position for position, name in enumerate(names) if name == selector]
     for colon in re.finditer(":", selector):
@@ -39,16 +42,32 @@ def split_lists(selectors: Iterable[str], names: Sequence[str]) -> list[str]:
 def select(setting: str, selectors: Iterable[Hashable], columns: Sequence[Hashable]) -> list[int]:
     """Return the positions that the selectors pick, in their order. Each must pick some column."""
     texts = [str(column) for column in columns]
+    named: dict[str, list[int]] = {}
+    for position, text in enumerate(texts):
+        named.setdefault(text, []).append(position)
     picked: list[int] = []
     for given in [selectors] if isinstance(selectors, str) else selectors:
         if given in columns:
             picked += [position for position, column in enumerate(columns) if column == given]
             continue
         for selector in split_lists([str(given)], texts):
-            if not (found := find(selector, texts)):
+            if not (found := named.get(selector) or find(selector, texts)):
                 raise unknown(option(setting), selector, texts)
             picked += found
     return list(dict.fromkeys(picked))
+
+
+def select_one(setting: str, selector: Hashable, columns: Sequence[Hashable]) -> Hashable:
+    """Return the one name that a selector picks."""
+    found = list(dict.fromkeys(columns[position] for position in select(setting, [selector], columns)))
+    if len(found) > 1:
+        raise InputError(f"{option(setting, selector)} must name one column, but matches {listed(found)}")
+    return found[0]
+
+
+def denies(selector: object, columns: Sequence[Hashable]) -> bool:
+    """Tell whether the user says that there is no such column, which one called "none" overrules."""
+    return isinstance(selector, str) and selector == NONE and NONE not in columns
 
 
 def unknown(setting: str, selector: str, names: Sequence[str]) -> InputError:

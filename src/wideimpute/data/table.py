@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
 from wideimpute.arrays import Bools, Floats, Ints
+from wideimpute.data.rules import restated
 from wideimpute.errors import InputError
 
 if TYPE_CHECKING:
@@ -140,23 +141,79 @@ class Table:
     def gaps(self) -> Bools:
         return np.isnan(self.values)
 
+    @property
+    def below(self) -> Bools:
+        """The gaps that are stated to lie below a limit, as ``<0.25`` and ``<LOD`` are."""
+        return self._stated(self.limits)
+
+    @property
+    def above(self) -> Bools:
+        """The gaps that are stated to lie above a limit."""
+        return self._stated(self.high_limits)
+
+    @property
+    def plain_gaps(self) -> Bools:
+        """The gaps that come with no word of a limit."""
+        gaps = self.gaps
+        for limits in (self.limits, self.high_limits):
+            if limits is not None:
+                gaps &= np.isnan(limits)
+        return gaps
+
+    def _stated(self, limits: Floats | None) -> Bools:
+        return np.zeros(self.shape, bool) if limits is None else self.gaps & ~np.isnan(limits)
+
+    @property
+    def sample_labels(self) -> tuple[str, ...]:
+        """The samples' names, or else their numbers from 1."""
+        return self.samples or tuple(f"sample {row + 1}" for row in range(self.shape[0]))
+
     def annotation(self, name: str | None) -> pd.Series[Any] | None:
         """Return the annotation that a role names, if it names one."""
         return None if name is None or self.annotations is None else self.annotations[name]
 
     def take(self, rows: Ints) -> Table:
         """Return some of the samples, as a table that is no longer tied to a file."""
+        return self._cut(lambda cells: cells[rows], **self._of_samples(rows))
+
+    def select_columns(self, columns: Ints) -> Table:
+        """Return some of the features, likewise."""
+        return self._cut(lambda cells: cells.take(columns, axis=1), **self._of_features(columns))
+
+    def subset(self, rows: Ints, columns: Ints) -> Table:
+        """Do both in one copy."""
+        parts = self._of_samples(rows) | self._of_features(columns)
+        return self._cut(lambda cells: cells[np.ix_(rows, columns)], **parts)
+
+    def _cut(self, cut: Callable[[Floats], Floats], **parts: Any) -> Table:
         return replace(
             self,
-            values=self.values[rows],
-            limits=None if self.limits is None else self.limits[rows],
-            high_limits=None if self.high_limits is None else self.high_limits[rows],
-            samples=None
-            if self.samples is None
-            else tuple(self.samples[row] for row in np.arange(self.shape[0])[rows]),
-            annotations=None if self.annotations is None else self.annotations.iloc[rows],
+            values=cut(self.values),
+            limits=None if self.limits is None else cut(self.limits),
+            high_limits=None if self.high_limits is None else cut(self.high_limits),
             layout=None,
+            **parts,
         )
+
+    def _of_samples(self, rows: Ints) -> dict[str, Any]:
+        positions = np.arange(self.shape[0])[rows]
+        return {
+            "samples": None if self.samples is None else tuple(self.samples[row] for row in positions),
+            "annotations": None if self.annotations is None else self.annotations.iloc[rows],
+        }
+
+    def _of_features(self, columns: Ints) -> dict[str, Any]:
+        positions, notes = columns.tolist(), self.feature_annotations
+        return {
+            "columns": tuple(self.columns[column] for column in positions),
+            "levels": {
+                at: self.levels[column] for at, column in enumerate(positions) if column in self.levels
+            },
+            "integer": None if self.integer is None else self.integer[columns],
+            "to_fill": None if self.to_fill is None else self.to_fill[columns],
+            "feature_annotations": None if notes is None else notes.iloc[columns],
+            "unmeasured": restated(self.unmeasured, self.columns, columns),
+        }
 
     def to_frame(self) -> pd.DataFrame:
         """Return the features as a pandas frame, with categorical features under their labels."""
@@ -181,3 +238,16 @@ def varying(values: Floats) -> Bools:
     """Mark the columns whose observed values are not all equal."""
     least, greatest = column_ranges(values)
     return least < greatest
+
+
+def with_stated_limits(table: Table, ranges: tuple[Floats, Floats] | None = None) -> Table:
+    """Where a cell lies beyond a limit that is not stated, take the end of its column's range for it."""
+    if table.limits is None and table.high_limits is None:
+        return table
+    limits, high_limits = (
+        None if part is None else np.where(np.isinf(part) & ~np.isnan(ends), ends, part)
+        for part, ends in zip(
+            (table.limits, table.high_limits), ranges or column_ranges(table.values), strict=True
+        )
+    )
+    return replace(table, limits=limits, high_limits=high_limits)

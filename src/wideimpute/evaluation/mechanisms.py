@@ -13,7 +13,6 @@ from wideimpute.arrays import Bools, Floats, Ints
 from wideimpute.data.table import Table, varying
 from wideimpute.errors import InputError
 from wideimpute.evaluation.imitation import imitation_odds
-from wideimpute.evaluation.subtables import columns_of
 from wideimpute.evaluation.yardstick import standard_scores
 from wideimpute.missingness.patterns import hide_together
 from wideimpute.missingness.unmeasured import UnmeasuredBlock
@@ -51,7 +50,7 @@ def hide(
     columns = np.arange(table.shape[1]) if columns is None else columns
     basis = np.arange(table.shape[0]) if basis is None else basis
     strength = STRENGTHS.get(mechanism, 0.0) if strength is None else strength
-    chosen = columns_of(table, columns)
+    chosen = table.select_columns(columns)
     observed, draws = ~chosen.gaps, rng.random(chosen.shape)
     hidden = np.zeros(table.shape, bool)
     hidden[:, columns] = observed & (draws < rate)
@@ -60,7 +59,7 @@ def hide(
     if mechanism == "mar":
         drivers = _pick_drivers(table, columns, basis, rng) if drivers is None else drivers
         # A driver that must lose cells too does so at random, and acts only through those that remain.
-        seen = np.where(hidden[:, drivers], 0.0, standard_scores(columns_of(table, drivers), basis))
+        seen = np.where(hidden[:, drivers], 0.0, standard_scores(table.select_columns(drivers), basis))
         total = seen.sum(axis=1, keepdims=True)
         odds = strength * (total - total[basis].mean()) / (total[basis].std() or np.inf)
         odds = odds * ~np.isin(columns, drivers)

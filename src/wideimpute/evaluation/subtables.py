@@ -2,43 +2,34 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from wideimpute.arrays import Ints
+from wideimpute.data.rules import Rule, parse_rules
+from wideimpute.data.selection import NONE
 from wideimpute.data.table import Roles, Table
-from wideimpute.missingness.unmeasured import DENIED, declared_columns
-
-
-def columns_of(table: Table, columns: Ints) -> Table:
-    """Return some features with only their names, levels and limits: no outcome, no sample names."""
-    places = {column: place for place, column in enumerate(columns.tolist())}
-    return Table(
-        table.values.take(columns, axis=1),
-        tuple(map(table.columns.__getitem__, places)),
-        {places[column]: labels for column, labels in table.levels.items() if column in places},
-        limits=None if table.limits is None else table.limits.take(columns, axis=1),
-    )
 
 
 def for_imputers(table: Table, columns: Ints, withheld: str | None = None) -> Table:
-    """Add what an imputer may know: the assay, declared panels, and subject and batch unless `withheld`."""
+    """Keep what an imputer may know: limits, the assay, rules, and subject and batch unless `withheld`."""
     subject, batch = (None if name == withheld else name for name in (table.roles.subject, table.roles.batch))
     names = list(dict.fromkeys(filter(None, (subject, batch))))
+    notes = table.annotations
+    part = table.select_columns(columns)
     return replace(
-        columns_of(table, columns),
-        high_limits=None if table.high_limits is None else table.high_limits.take(columns, axis=1),
-        annotations=table.annotations[names].reset_index(drop=True)
-        if table.annotations is not None and names
-        else None,
+        part,
+        integer=None,
+        to_fill=None,
+        samples=None,
+        feature_annotations=None,
+        annotations=notes[names].reset_index(drop=True) if notes is not None and names else None,
         roles=Roles(subject=subject, batch=batch),
-        assay=table.assay,
-        unmeasured=tuple(filter(None, (_restated(rule, table, columns) for rule in table.unmeasured))),
+        unmeasured=_rules_within(part, names),
     )
 
 
-def _restated(rule: str, table: Table, columns: Ints) -> str:
-    """List a rule's columns by name, since the ends of a range or the samples of a batch may be gone."""
-    if rule == DENIED:
-        return rule
-    kept = np.intersect1d(declared_columns(rule, table), columns)
-    return ",".join(str(table.columns[column]).replace(",", "?") for column in kept)
+def _rules_within(table: Table, annotations: list[str]) -> tuple[str, ...]:
+    """A rule whose annotation is gone holds for the samples that lack all of its columns."""
+    rules = [
+        str(rule if rule.annotation in annotations else Rule(rule.selector))
+        for rule in parse_rules(table.unmeasured, table.columns)
+    ]
+    return (*rules, NONE) if NONE in table.unmeasured else tuple(rules)

@@ -6,7 +6,6 @@ import numpy as np
 
 from wideimpute.arrays import Bools, Floats, Ints
 from wideimpute.data.table import Table, varying
-from wideimpute.evaluation.subtables import columns_of
 
 _SKEWED = 0.5
 _BORROWED_ROWS = 2
@@ -60,7 +59,7 @@ class AnswerKey:
 
     def __init__(self, truth: Table, hidden: Bools) -> None:
         self._columns = np.flatnonzero(hidden.any(axis=0))
-        self._truth = truth = columns_of(truth, self._columns)
+        self._truth = truth = truth.select_columns(self._columns)
         self._hidden = hidden[:, self._columns]
         self._yardstick = fit_yardstick(truth)
         self._numeric = self._hidden & np.isfinite(self._yardstick.spreads)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from wideimpute.arrays import Floats, Indices
+from wideimpute.data.samples import subject_codes
 from wideimpute.imputation.draws import Sampler
 from wideimpute.imputation.prediction import Prediction
 from wideimpute.imputation.rows import Rows
-from wideimpute.imputation.subjects import subject_codes
 from wideimpute.imputation.training import Training
 from wideimpute.preprocessing.encoding import Encoded
 from wideimpute.runtime.cluster import on_cluster

@@ -16,7 +16,7 @@ _TOP = 3
 
 def diagnose(table: Table, model: Model, r2: Floats, groups: Any) -> pd.DataFrame:
     gaps = table.gaps
-    low = np.zeros_like(gaps) if table.limits is None else gaps & ~np.isnan(table.limits)
+    low = table.below
     top = _top_predictors(table, model)
     columns = {
         "gaps": gaps.sum(axis=0),

@@ -5,12 +5,13 @@ import warnings
 import numpy as np
 
 from wideimpute.arrays import Floats
+from wideimpute.data.samples import subject_codes
 from wideimpute.data.table import Table
 from wideimpute.errors import EmptySamplesWarning, listed, option
 from wideimpute.imputation.models import Model
 from wideimpute.imputation.schema import Schema
-from wideimpute.imputation.subjects import has_other_visits, subject_codes
-from wideimpute.missingness.unmeasured import plain_gaps
+from wideimpute.imputation.subjects import has_other_visits
+from wideimpute.missingness.empty import empty_samples
 
 _LEAST_FEATURES = 5
 """In a narrower table, a row can lose all its values by chance."""
@@ -20,7 +21,7 @@ def fill_empty_columns(fills: Floats, table: Table, schema: Schema, value: float
     """Give the constant to the numeric columns that had no value in training, unless a cell has a limit."""
     empty = schema.empty
     empty[list(table.levels)] = False
-    fills[:, empty] = np.where(plain_gaps(table)[:, empty], value, np.nan)
+    fills[:, empty] = np.where(table.plain_gaps[:, empty], value, np.nan)
 
 
 def leave_samples_empty(fills: Floats, table: Table, schema: Schema, model: Model) -> None:
@@ -28,7 +29,7 @@ def leave_samples_empty(fills: Floats, table: Table, schema: Schema, model: Mode
     known = ~np.isnan(schema.least)
     if known.sum() < _LEAST_FEATURES:
         return
-    empty = np.asarray(plain_gaps(table).all(axis=1, where=known))
+    empty = empty_samples(table, known)
     subjects = subject_codes(table) if empty.any() and model.fills_visits() else None
     if subjects is not None:
         empty &= ~has_other_visits(~empty, subjects)

@@ -12,10 +12,10 @@ import numpy as np
 
 from wideimpute.arrays import Bools, Floats, Ints
 from wideimpute.data.repeats import find_repeats
+from wideimpute.data.samples import subject_codes
 from wideimpute.data.table import Table, column_ranges, varying
 from wideimpute.imputation.methods.constants import Mean
 from wideimpute.imputation.sampled import sample_rows
-from wideimpute.imputation.subjects import subject_codes
 from wideimpute.imputation.training import Settings, Trained, train
 from wideimpute.missingness.patterns import LEAST_LEFT, hide_like_gaps
 from wideimpute.missingness.unmeasured import find_unmeasured, unmeasured_cells

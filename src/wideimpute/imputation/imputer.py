@@ -316,11 +316,12 @@ class WideImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # typ
 
     def _fit(self, X: Any, progress: Progress | None) -> tuple[Matched, Floats]:
         source, table, settings = prepare(self, X)
-        model, fills, mechanism = train(table, settings, progress)[:3]
+        # The prediction holds several copies of the table.
+        trained = train(table, settings, progress)._replace(prediction=None)
         schema = describe(table, source.named, source.inert)
-        saved = Saved(settings.method, {}, schema, mechanism, model, None)
-        self._adopt(saved, TrainingRecord(table, settings, model, schema))
-        return Matched(source, table, np.arange(table.shape[1]), table.gaps), fills
+        saved = Saved(settings.method, {}, schema, trained.mechanism, trained.model, None)
+        self._adopt(saved, TrainingRecord(table, settings, trained, schema))
+        return Matched(source, table, np.arange(table.shape[1]), table.gaps), trained.fills
 
     def _adopt(self, saved: Saved, record: TrainingRecord | None) -> None:
         schema = saved.schema

@@ -12,10 +12,10 @@ from wideimpute.arrays import Bools, Floats, Ints
 from wideimpute.data.frames import open_source
 from wideimpute.data.frames.anndata_frames import is_anndata
 from wideimpute.data.frames.base import Source
-from wideimpute.data.table import Table
+from wideimpute.data.table import Table, with_stated_limits
 from wideimpute.errors import InputError, NewRowsWarning, listed
 from wideimpute.imputation.design_roles import with_trained_design
-from wideimpute.imputation.schema import Schema, with_stated_limits
+from wideimpute.imputation.schema import Schema
 
 
 class Matched(NamedTuple):

@@ -12,16 +12,18 @@ from wideimpute.checks import check_count
 from wideimpute.data.classes import are_classes
 from wideimpute.data.frames import as_categories, open_source
 from wideimpute.data.frames.base import merge_fills
+from wideimpute.data.samples import column_or_annotation, known_names
 from wideimpute.data.selection import select
 from wideimpute.data.table import Table
 from wideimpute.errors import InputError, option
 from wideimpute.imputation.completions import Completions
-from wideimpute.imputation.design_roles import column_or_annotation, with_role
+from wideimpute.imputation.design_roles import with_role
 from wideimpute.imputation.imputer import WideImputer
 from wideimpute.imputation.methods.base import Method
 from wideimpute.imputation.settings import prepare
 from wideimpute.imputation.training import Training
 from wideimpute.missingness.mechanism import Mechanism
+from wideimpute.missingness.unmeasured.blocks import NamedBlock, name_blocks
 from wideimpute.preprocessing.bounds import StatedBounds
 from wideimpute.preprocessing.encoding import Encoding
 from wideimpute.runtime.progress import Progress
@@ -39,11 +41,14 @@ class Imputations(list[Any]):
         The detection limit that was found, as in `WideImputer.mechanism_`.
     scale : str
         The scale on which numbers were modelled, as in `WideImputer.scale_`.
+    unmeasured : list of NamedBlock
+        The `samples` and `features` of each block that was drawn as never measured, and the `reason`.
     """
 
     trace: pd.DataFrame
     mechanism: Mechanism
     scale: str
+    unmeasured: list[NamedBlock]
 
 
 def multiple_impute(
@@ -136,6 +141,7 @@ def multiple_impute(
     imputations.trace = pd.DataFrame(sorted(trace), columns=["imputation", "sweep", "mean", "sd"])
     imputations.mechanism = training.finding.mechanism
     imputations.scale = training.model.transform().describe()
+    imputations.unmeasured = name_blocks(extended, training.blocks or [])
     return imputations
 
 
@@ -161,7 +167,7 @@ def _with_analysis_columns(table: Table, selectors: Sequence[Hashable]) -> tuple
         raise InputError(
             f"{option('analysis_columns')} must list the outcome, groups and covariates of your analysis"
         )
-    known = [*table.columns, *(() if table.annotations is None else table.annotations.columns)]
+    known = known_names(table)
     names = list(dict.fromkeys(known[place] for place in select("analysis_columns", selectors, known)))
     table = _with_pairs(table, names)
     names = [name for name in names if name != table.roles.subject]
@@ -178,6 +184,7 @@ def _with_analysis_columns(table: Table, selectors: Sequence[Hashable]) -> tuple
             table.columns + extra.columns,
             {**table.levels, **{table.shape[1] + column: labels for column, labels in extra.levels.items()}},
             limits=limits,
+            samples=table.samples,
             annotations=table.annotations,
             high_limits=high_limits,
             unmeasured=table.unmeasured,

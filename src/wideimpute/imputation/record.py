@@ -7,22 +7,23 @@ import numpy as np
 import pandas as pd
 
 from wideimpute.arrays import Floats
+from wideimpute.data.rules import parse_rules
 from wideimpute.data.table import Roles, Table
 from wideimpute.errors import InputError
 from wideimpute.imputation.diagnostics import diagnose
 from wideimpute.imputation.held_out import HeldOut, error_quantiles, hold_out
 from wideimpute.imputation.methods.base import Method
-from wideimpute.imputation.models import Model
 from wideimpute.imputation.schema import Schema
-from wideimpute.imputation.training import Settings
+from wideimpute.imputation.training import Settings, Trained
 from wideimpute.runtime.progress import Progress
 
 
 class TrainingRecord:
-    def __init__(self, table: Table, settings: Settings, model: Model, schema: Schema) -> None:
+    def __init__(self, table: Table, settings: Settings, trained: Trained, schema: Schema) -> None:
         self.table = _anonymous(table)
         self.settings = settings
-        self.model = model
+        self.model = trained.model
+        self.blocks = trained.blocks
         self._inert = schema.inert
         self._held_out: HeldOut | None = None
         self._quantiles: Floats | None = None
@@ -49,7 +50,9 @@ class TrainingRecord:
 
 def _anonymous(table: Table) -> Table:
     """Return a copy without names or outcomes, and with its subjects numbered."""
-    named_by_rules = [rule.rpartition("@")[2].partition("=")[0] for rule in table.unmeasured if "@" in rule]
+    named_by_rules = [
+        rule.annotation for rule in parse_rules(table.unmeasured, table.columns) if rule.annotation
+    ]
     notes = table.annotations
     if notes is not None:
         notes = notes.loc[:, notes.columns.isin([table.roles.batch, *named_by_rules])].reset_index(drop=True)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from wideimpute.arrays import Bools, Floats, Indices, Ints, Singles
 from wideimpute.data.frames.base import fill_type
+from wideimpute.data.samples import batch_labels, subject_codes
 from wideimpute.data.table import Table
 from wideimpute.imputation.chain import Chain, Step
 from wideimpute.imputation.models import Model
@@ -17,7 +17,7 @@ from wideimpute.imputation.population.projection import Population
 from wideimpute.imputation.posterior import Posterior
 from wideimpute.imputation.prediction import Prediction
 from wideimpute.imputation.rows import Rows
-from wideimpute.imputation.subjects import Visits, subject_codes
+from wideimpute.imputation.subjects import Visits
 from wideimpute.missingness.absence import Absence
 from wideimpute.missingness.coverage import NO_COVERAGE, Coverage
 from wideimpute.missingness.evidence import Evidence
@@ -62,7 +62,8 @@ class RegressionModel(Model):
             return self._replay(table, absent, keep_variances=False).fills(fill_type(table))
 
     def predict(self, table: Table, absent: Bools) -> Prediction:
-        return self._replay(table, absent, keep_variances=True)
+        with workers(self.chain.threads, interruptible=False):
+            return self._replay(table, absent, keep_variances=True)
 
     def open(self, table: Table, absent: Bools, keep_variances: bool = False) -> Posterior:
         encoded = self.encoding.encode(table.values)
@@ -86,7 +87,7 @@ class RegressionModel(Model):
         curve = self.chain.sweeps[-1].curve if self.population is None else self.population.curve
         if self.population is not None and not self.population.alone:
             self.population.fill(rows, evidence)
-        _doubt_unmeasured(rows, evidence, self.chained)
+        _inflate_unmeasured(rows, evidence, self.chained)
         fill_panels(self.panels, rows, evidence)
         if self.visits is not None:
             self.visits.fill(posterior, subject_codes(table), curve)
@@ -168,14 +169,9 @@ class RegressionModel(Model):
         return self.chain.sweeps[-1].steps
 
 
-def _doubt_unmeasured(rows: Rows, evidence: Evidence, chained: Bools) -> None:
+def _inflate_unmeasured(rows: Rows, evidence: Evidence, chained: Bools) -> None:
     """The chain's variance assumes that a feature's closest neighbours were seen. In a block they are not."""
     if rows.variances is not None:
         cells = evidence.unmeasured[:, evidence.encoding.owners] & chained
         cells &= cells.sum(axis=1, keepdims=True) >= _LEAST_BLOCK
         rows.variances[cells] = np.maximum(rows.variances[cells], (1 + rows.variances[cells]) / 2)
-
-
-def batch_labels(labels: "pd.Series[Any]") -> list[str]:
-    """Spell batches alike, whether a file or a frame held them. A sample of no batch gets ""."""
-    return ["" if pd.isna(label) else str(label).removesuffix(".0") for label in labels.tolist()]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from wideimpute.data.samples import subject_codes
 from wideimpute.data.table import Table
-from wideimpute.imputation.subjects import subject_codes
 
 MOST_CELLS = 20_000_000
 _LEAST_SHARE = 0.2

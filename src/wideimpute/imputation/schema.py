@@ -1,7 +1,6 @@
 """What an imputer remembers of its training table's columns."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,16 +49,3 @@ def describe(table: Table, named: bool, inert: list[int]) -> Schema:
         subject,
         role_column(table, "batch"),
     )
-
-
-def with_stated_limits(table: Table, ranges: tuple[Floats, Floats] | None = None) -> Table:
-    """Where a cell lies beyond a limit that is not stated, take the end of its column's range for it."""
-    if table.limits is None and table.high_limits is None:
-        return table
-    limits, high_limits = (
-        None if part is None else np.where(np.isinf(part) & ~np.isnan(ends), ends, part)
-        for part, ends in zip(
-            (table.limits, table.high_limits), ranges or column_ranges(table.values), strict=True
-        )
-    )
-    return replace(table, limits=limits, high_limits=high_limits)

@@ -12,11 +12,11 @@ from sklearn.utils import check_random_state
 from wideimpute.checks import check_choice, check_count, check_number
 from wideimpute.data.frames import is_annotated, open_source, with_categories
 from wideimpute.data.frames.base import Source
-from wideimpute.data.table import Table
+from wideimpute.data.rules import check_rules
+from wideimpute.data.table import Table, with_stated_limits
 from wideimpute.errors import InputError
 from wideimpute.imputation.design_roles import with_design
 from wideimpute.imputation.methods import resolve
-from wideimpute.imputation.schema import with_stated_limits
 from wideimpute.imputation.training import Settings
 from wideimpute.preprocessing.scaling import SCALES
 from wideimpute.runtime.threads import thread_count
@@ -56,6 +56,7 @@ def prepare(imputer: Any, X: Any) -> tuple[Source, Table, Settings]:
     if imputer.unmeasured is not None:
         rules = [imputer.unmeasured] if isinstance(imputer.unmeasured, str) else imputer.unmeasured
         table = replace(table, unmeasured=tuple(map(str, rules)))
+    check_rules(table.unmeasured, table.columns, table.annotations)
     threads = thread_count(imputer.n_jobs)
     settings = Settings(
         method,

@@ -68,16 +68,6 @@ def fit_visits(posterior: Posterior, subjects: Ints, fit_changes: Callable[[Tabl
     return Visits(correlations, None if fit_changes is None else fit_changes(table))
 
 
-def subject_codes(table: Table) -> Ints | None:
-    """Number the subjects from 0, if any has several samples. A sample of no subject is its own."""
-    labels = table.annotation(table.roles.subject)
-    if labels is None:
-        return None
-    codes = labels.factorize()[0].astype(np.int64)
-    codes[codes < 0] = codes.max() + 1 + np.arange(np.sum(codes < 0))
-    return codes if codes.max() + 1 < len(codes) else None
-
-
 def has_other_visits(seen: Bools, subjects: Ints) -> Bools:
     return np.asarray(np.bincount(subjects, seen)[subjects] > seen)
 

@@ -1,7 +1,6 @@
 """What one imputation did, as plain values for the terminal and the page."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,16 +8,12 @@ import pandas as pd
 from wideimpute.data.table import Table, varying
 from wideimpute.imputation.imputer import WideImputer
 from wideimpute.imputation.sampled import judged_samples
+from wideimpute.missingness.empty import empty_samples
 from wideimpute.missingness.mechanism import Mechanism
-from wideimpute.missingness.unmeasured import UnmeasuredBlock, find_unmeasured, unmeasured_cells
+from wideimpute.missingness.unmeasured import unmeasured_cells
+from wideimpute.missingness.unmeasured.blocks import NamedBlock, name_blocks
 from wideimpute.preprocessing.scale import LOG
 from wideimpute.stats.moments import medians
-
-
-class Block(NamedTuple):
-    samples: list[str]
-    features: list[str]
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -41,7 +36,7 @@ class Summary:
     half_missing_features: int
     half_missing_samples: int
     above_limit: int
-    blocks: list[Block]
+    blocks: list[NamedBlock]
     far_loadings: dict[str, float]
     """Each such sample's offset from the others, on the modelled scale."""
     empty_samples: list[str]
@@ -60,12 +55,13 @@ def summarise(
 ) -> Summary:
     """`imputer` was fitted on `table`, and gave `filled`."""
     model, gaps = imputer._saved.model, table.gaps
-    samples, features = _names(table)
+    assert imputer._record is not None
+    samples = np.array(table.sample_labels, object)
+    features = np.array([str(column) for column in table.columns], object)
     cells = gaps & ~filled.gaps
-    sought = imputer.mechanism == "censored" or (method == "auto" and imputer.mechanism == "auto")
-    blocks = unmeasured_blocks(table)
-    stated = diagnostics["below_limit"].sum() + (above := _count(table.high_limits))
-    has_plain_gaps = gaps.sum() > stated + unmeasured_cells(blocks, table.shape).sum()
+    sought = imputer._record.settings.seeks_limit
+    blocks = imputer._record.blocks or []
+    has_plain_gaps = (table.plain_gaps & ~unmeasured_cells(blocks, table.shape)).any()
     loadings = model.far_loadings(table)
     shared = model.shared_columns()
     subjects = table.annotation(table.roles.subject)
@@ -85,10 +81,10 @@ def summarise(
         subjects=subjects.nunique() if subjects is not None and model.fills_visits() else 0,
         half_missing_features=int((gaps.mean(axis=0) > 0.5).sum()),
         half_missing_samples=int((gaps.mean(axis=1) > 0.5).sum()),
-        above_limit=above,
+        above_limit=int(table.above.sum()),
         blocks=name_blocks(table, blocks),
         far_loadings={samples[row]: float(loadings[row]) for row in np.flatnonzero(loadings)},
-        empty_samples=list(samples[filled.gaps.all(axis=1)]),
+        empty_samples=list(samples[empty_samples(filled)]),
         outside_block=list(
             features[np.setdiff1d(np.flatnonzero(cells.any(axis=0) & varying(table.values)), shared)]
         )
@@ -99,25 +95,6 @@ def summarise(
         diagnostics=diagnostics,
         judged_samples=judged_samples(table.shape),
     )
-
-
-def unmeasured_blocks(table: Table) -> list[UnmeasuredBlock]:
-    """Leave out empty samples, which are told of on their own."""
-    return [block for block in find_unmeasured(table) if block.kind != "empty" and len(block.rows)]
-
-
-def name_blocks(table: Table, blocks: list[UnmeasuredBlock]) -> list[Block]:
-    samples, features = _names(table)
-    return [Block(list(samples[block.rows]), list(features[block.columns]), block.reason) for block in blocks]
-
-
-def _names(table: Table) -> tuple[np.ndarray, np.ndarray]:
-    samples = table.samples or [f"sample {row + 1}" for row in range(table.shape[0])]
-    return np.array(samples, object), np.array([str(column) for column in table.columns], object)
-
-
-def _count(limits: np.ndarray | None) -> int:
-    return 0 if limits is None else int(np.count_nonzero(~np.isnan(limits)))
 
 
 def _absent_from_groups(table: Table, filled: Table) -> tuple[np.ndarray, np.ndarray]:

@@ -8,10 +8,10 @@ import numpy as np
 
 from wideimpute.arrays import Floats, Ints
 from wideimpute.data.frames.base import fill_type
+from wideimpute.data.samples import batch_labels, subject_codes
 from wideimpute.data.table import Table, varying
 from wideimpute.errors import InputError
 from wideimpute.imputation.chain import Chain
-from wideimpute.imputation.methods.auto import Auto
 from wideimpute.imputation.methods.auto.covariance import Gaussian
 from wideimpute.imputation.methods.base import Method, TableMethod
 from wideimpute.imputation.models import DirectModel, Model
@@ -25,25 +25,23 @@ from wideimpute.imputation.population.learner import (
 )
 from wideimpute.imputation.posterior import Posterior
 from wideimpute.imputation.prediction import Prediction
-from wideimpute.imputation.regression_model import RegressionModel, batch_labels
-from wideimpute.imputation.schema import with_stated_limits
-from wideimpute.imputation.subjects import fit_visits, subject_codes
+from wideimpute.imputation.regression_model import RegressionModel
+from wideimpute.imputation.subjects import fit_visits
 from wideimpute.missingness.absence import find_absence
 from wideimpute.missingness.coverage import learn_coverage
 from wideimpute.missingness.mechanism import Finding, Mechanism, learn_mechanism
 from wideimpute.missingness.patterns import distinct_samples
 from wideimpute.missingness.unmeasured import UnmeasuredBlock, find_unmeasured
-from wideimpute.preprocessing.bounds import StatedBounds, find_bounds, no_bounds
+from wideimpute.preprocessing.bounds import Bounds, StatedBounds, find_bounds, no_bounds
 from wideimpute.preprocessing.encoding import fit_encoding
 from wideimpute.preprocessing.scale import identity
-from wideimpute.preprocessing.scaling import decide_scale
+from wideimpute.preprocessing.scaling import ScaleChoice, decide_scale
 from wideimpute.runtime.progress import Counter, Progress
-from wideimpute.runtime.threads import thread_count, workers
+from wideimpute.runtime.threads import workers
 from wideimpute.stats.censoring import DropoutCurve
 
 _LIMIT_SWEEPS = {"random": 0, "shared": 2, "per column": 3}
 _MOST_BATCHES = 100
-_MOST_ROWS_FOR_ABSENCE = 2000
 _LEAST_DISTINCT = 8
 
 
@@ -57,6 +55,11 @@ class Settings(NamedTuple):
     scale: str = "auto"
     bounds: StatedBounds | None = None
 
+    @property
+    def seeks_limit(self) -> bool:
+        learns = isinstance(self.method, Method) and self.method.learns_mechanism
+        return self.mechanism == "censored" or (learns and self.mechanism != "random")
+
 
 class Trained(NamedTuple):
     model: Model
@@ -64,6 +67,8 @@ class Trained(NamedTuple):
     """Values that hold a fill in each gap."""
     mechanism: Mechanism
     prediction: Prediction | None = None
+    blocks: list[UnmeasuredBlock] | None = None
+    """Those that the fills allow for. None if the method looks for none."""
 
 
 def train(
@@ -80,28 +85,46 @@ def train(
     if isinstance(method, TableMethod):
         model = _direct_model(replace(table, values=np.asarray(table.values, float)), method, settings)
         return Trained(model, model.fill(table, np.zeros(table.shape[1], bool)), Mechanism())
-    distinct = _training_rows(table) if method.borrows_strength else None
+    distinct = _training_rows(table, method, settings) if method.borrows_strength else None
     if distinct is not None:
         trained = train(table.take(distinct), settings, progress)
         prediction = trained.model.predict(table, np.zeros(table.shape[1], bool))
         return trained._replace(
-            fills=prediction.fills(np.float64 if keep_variances else fill_type(table)), prediction=prediction
+            fills=prediction.fills(np.float64 if keep_variances else fill_type(table)),
+            prediction=prediction,
+            blocks=[_with_repeats(block, distinct, prediction) for block in trained.blocks or ()],
         )
     with workers(settings.threads, interruptible=False):
         training = Training(table, method, settings, keep_variances)
         prediction = training.run(progress, for_draws=False)
         fills = prediction.fills(np.float64 if keep_variances else fill_type(table))
-    return Trained(training.model, fills, training.finding.mechanism, prediction)
+    return Trained(training.model, fills, training.finding.mechanism, prediction, training.blocks)
 
 
-def _training_rows(table: Table) -> Ints | None:
+def _training_rows(table: Table, method: Method, settings: Settings) -> Ints | None:
     """Leave out repeats that would mislead the chain. The few samples' covariance allows for them."""
-    if leads(*table.shape) or table.roles.subject is not None:
+    if table.shape[0] <= _LEAST_DISTINCT or table.roles.subject is not None:
         return None
     rows = distinct_samples(table)
     if rows is None or not _LEAST_DISTINCT <= len(rows) < table.shape[0]:
         return None
+    shared = _choose_scale(table, method, settings, find_bounds(table, settings.bounds)).shared
+    if leads(table.shape[0], int(shared.sum())):
+        return None
     return rows if np.array_equal(varying(table.values[rows]), varying(table.values)) else None
+
+
+def _with_repeats(block: UnmeasuredBlock, distinct: Ints, prediction: Prediction) -> UnmeasuredBlock:
+    """Carry a block of the `distinct` rows over to the whole table."""
+    unmeasured = np.asarray(prediction.evidence.unmeasured[:, block.columns].all(axis=1))
+    unmeasured[distinct] = False
+    unmeasured[distinct[block.rows]] = True
+    return block._replace(rows=np.flatnonzero(unmeasured))
+
+
+def _choose_scale(table: Table, method: Method, settings: Settings, bounds: Bounds) -> ScaleChoice:
+    sharing = method.adapts_scale or settings.mechanism == "censored"
+    return decide_scale(table, settings.scale, bounds, method.adapts_scale, sharing)
 
 
 def _direct_model(table: Table, method: TableMethod, settings: Settings) -> DirectModel:
@@ -112,7 +135,7 @@ def _direct_model(table: Table, method: TableMethod, settings: Settings) -> Dire
     else:  # Half the least score is below the least score.
         bounds.lower[bounds.whole] = -np.inf
     # Whoever asks for a mean expects that mean, and not the nearest score.
-    bounds.whole[:] &= method.stores_rows
+    bounds.whole[:] &= method.rounds_scores
     return DirectModel(method.filler(replace(table, values=scale.forward(table.values))), scale, bounds)
 
 
@@ -132,15 +155,16 @@ class Training:
         self.settings = settings
         self.sweeps = settings.sweeps or method.default_sweeps
         self.forced = settings.mechanism == "censored"
-        self.seeks_limit = self.forced or (method.learns_mechanism and settings.mechanism != "random")
-        adaptive = method.adapts_scale
+        self.seeks_limit = settings.seeks_limit
         bounds = find_bounds(table, settings.bounds)
-        choice = decide_scale(table, settings.scale, bounds, adaptive, sharing=adaptive or self.forced)
+        choice = _choose_scale(table, method, settings, bounds)
         self._pooled = int(choice.shared.sum()) if method.borrows_strength and with_population else 0
         self.population_leads = leads(table.shape[0], self._pooled)
-        encoding = fit_encoding(table, choice, robust=adaptive, whole_loading=self.population_leads)
+        encoding = fit_encoding(
+            table, choice, robust=method.adapts_scale, whole_loading=self.population_leads
+        )
         self.model = RegressionModel(Chain(method, encoding, settings.seed, settings.threads), bounds)
-        self.blocks: list[UnmeasuredBlock] = []
+        self.blocks: list[UnmeasuredBlock] | None = None
         if self.seeks_limit or method.borrows_strength:
             self.blocks = find_unmeasured(table)
             self.model.coverage = learn_coverage(table, self.blocks)
@@ -229,7 +253,7 @@ class Training:
         rows.values = rows.values.copy()
         # A Gaussian's fills already rest on just what a row has, though its draws need the panels.
         joint = isinstance(model.chain.sweeps[-1].shared, Gaussian) and not for_draws
-        for columns in panel_columns([] if self.population_leads or joint else self.blocks, evidence):
+        for columns in panel_columns([] if self.population_leads or joint else self.blocks or [], evidence):
             if fitted := fit_panel(columns, rows, evidence):
                 model.panels.append(fitted[0])
                 self.panel_scores.append(fitted[1])
@@ -239,8 +263,7 @@ class Training:
                 self.posterior, subjects, None if self.population_leads else self._fit_changes
             )
         if self.seeks_limit:
-            some = slice(None, None, len(rows.values) // (_MOST_ROWS_FOR_ABSENCE + 1) + 1)
-            model.absence = find_absence(rows.values[some], evidence.take(some), self.finding.own)
+            model.absence = find_absence(rows.values, evidence, self.finding.own)
             absent = 0 if model.absence is None else model.absence.absent_features
             self.finding = self.finding._replace(mechanism=self.finding.mechanism._replace(absent=absent))
 
@@ -266,25 +289,3 @@ def _batches(table: Table) -> tuple[str, ...]:
     labels = table.annotation(table.roles.batch)
     found = () if labels is None else tuple(sorted(set(batch_labels(labels)) - {""}))
     return found if 1 < len(found) <= _MOST_BATCHES else ()
-
-
-def quick_mechanism(table: Table) -> Mechanism:
-    """Look for a detection limit in at most 300 rows and 2,000 numeric columns, evenly spaced."""
-    numeric = np.setdiff1d(np.arange(table.shape[1]), list(table.levels))
-    columns = numeric[:: len(numeric) // 2000 + 1]
-    some = table.take(np.arange(0, table.shape[0], table.shape[0] // 300 + 1))
-    limits, high_limits = (
-        None if part is None else part[:, columns] for part in (some.limits, some.high_limits)
-    )
-    part = Table(
-        some.values[:, columns].astype(np.float64),
-        tuple(range(len(columns))),
-        limits=limits,
-        annotations=some.annotations,
-        high_limits=high_limits,
-        roles=some.roles._replace(subject=None),
-        assay=some.assay,
-    )
-    return train(
-        with_stated_limits(part), Settings(Auto(), None, 0.01, "auto", 0, thread_count(None))
-    ).mechanism

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from wideimpute.arrays import Bools, Floats, Ints
+from wideimpute.data.samples import batch_codes
 from wideimpute.data.table import Table, column_ranges
 from wideimpute.errors import InputError
 from wideimpute.inference.strata import block_means
 from wideimpute.kernels.gap_likelihood import ABOVE, BELOW, GAP, IGNORED, OBSERVED
-from wideimpute.missingness.unmeasured import batch_codes, find_unmeasured, unmeasured_cells
+from wideimpute.missingness.unmeasured import find_unmeasured, unmeasured_cells
 from wideimpute.preprocessing.loading import fit_loading
 from wideimpute.preprocessing.scale import LINEAR, LOG, LOGIT, identity
 from wideimpute.preprocessing.scaling import decide_scale

@@ -9,8 +9,10 @@ import pandas as pd
 
 from wideimpute.data.frames import open_source
 from wideimpute.data.roles import recognise_roles
+from wideimpute.data.rules import check_rules
 from wideimpute.data.table import Table
 from wideimpute.errors import InputError, counted, listed
+from wideimpute.missingness.empty import empty_samples
 
 
 def with_design(
@@ -31,6 +33,7 @@ def with_design(
             subject=table.roles.subject if subject is None else roles.subject,
             batch=table.roles.batch if batch is None else roles.batch,
         )
+    check_rules(table.unmeasured, table.columns, annotations)
     return replace(table, annotations=annotations, roles=roles)
 
 
@@ -39,7 +42,7 @@ def usable_samples(table: Table, columns: Sequence[str]) -> tuple[Table, list[st
     assert table.annotations is not None
     names = np.array(table.samples or [f"row {row}" for row in range(table.shape[0])], object)
     reasons = {f"no {column}": table.annotations[column].isna().to_numpy() for column in columns}
-    reasons["no measured value"] = np.asarray(table.gaps.all(axis=1))
+    reasons["no measured value"] = empty_samples(replace(table, limits=None, high_limits=None))
     kept = np.ones(table.shape[0], bool)
     notes = []
     for reason, lacking in reasons.items():

@@ -10,12 +10,14 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.special import logsumexp, xlogy
 
-from wideimpute.arrays import Bools, Floats, Indices, Ints, Singles
+from wideimpute.arrays import Bools, Floats, Indices, Ints, Singles, evenly
 from wideimpute.missingness.dropout import OwnLimits, log_choose
 from wideimpute.missingness.evidence import Evidence
 
 _MOST_FEATURES = 4000
-_MOST_SAMPLES = 2000
+_MOST_SAMPLES = 1000
+_LEAST_SAMPLED = 5
+"""A feature with fewer values among the sampled rows is described from all rows."""
 _MOST_SETS = 40
 _CELLS_AT_ONCE = 1_000_000
 _GAP_SCORE = -1.5
@@ -123,25 +125,24 @@ class Absence(NamedTuple):
 def find_absence(design: Singles, evidence: Evidence, own: OwnLimits | None) -> Absence | None:
     """`own` comes with a shared limit, if one was found."""
     encoding = evidence.encoding
-    plain = evidence.plain(encoding.shared)
+    sample = _sampled_rows(len(design))
+    plain = evidence.plain(encoding.shared, sample)
     if not plain.any():
         return None
     limited = own is not None
-    strips = np.array_split(np.arange(plain.shape[1]), plain.size // _CELLS_AT_ONCE + 1)
-    moments = (_moments(_observed(design, evidence, strip), evidence.offsets) for strip in strips)
-    centres, variances, counts, least = map(np.concatenate, zip(*moments, strict=True))
+    centres, variances, counts, least, hidden = _feature_moments(design, evidence, sample)
     typical = float(np.median((variances * counts / np.maximum(counts - 1, 1))[variances > 0]))
-    rows = np.flatnonzero(~evidence.gaps[:, encoding.shared].all(axis=1))
-    rows = rows[:: len(rows) // _MOST_SAMPLES + 1]
-    some = np.ix_(rows, np.arange(0, len(centres), len(centres) // _MOST_FEATURES + 1))
-    values = _observed(design, evidence, some[1].ravel())[rows]
-    scores = (values - centres[some[1]]) / np.sqrt(variances[some[1]] + typical)
+    seen = ~evidence.gaps[np.ix_(sample, encoding.shared)].all(axis=1)
+    rows, plain = sample[seen], plain[seen]
+    some = np.arange(len(centres))[evenly(len(centres), _MOST_FEATURES)]
+    values = _observed(design, evidence, rows, some)
+    scores = (values - centres[some]) / np.sqrt(variances[some] + typical)
     smallest = max(_LEAST_SHARE[limited] * len(rows), 2 if len(rows) <= 8 else 3)
     probabilities = np.empty((len(centres), 0))
-    if len(rows) >= 4 and plain[rows].sum(axis=0).max() >= smallest:
-        sets = _alike_sets(np.where(plain[some], _GAP_SCORE, np.nan_to_num(scores)), smallest)
+    if len(rows) >= 4 and plain.sum(axis=0).max() >= smallest:
+        sets = _alike_sets(np.where(plain[:, some], _GAP_SCORE, np.nan_to_num(scores)), smallest)
         unexplained = np.ones(len(centres)) if own is None else np.interp(own.expected, _EXPLAINED, (1, 0))
-        suspect = plain[rows] & (unexplained > 0)
+        suspect = plain & (unexplained > 0)
         if limited:
             sets = _with_commonest_pattern(sets, suspect, smallest)
         else:
@@ -162,23 +163,43 @@ def find_absence(design: Singles, evidence: Evidence, own: OwnLimits | None) -> 
         np.minimum(faint + np.minimum(rise - drop, _MOST_RISE * width), least - np.sqrt(typical)),
         np.minimum(lowest, least) - _DEPTH * np.sqrt(typical) * (1 if limited else np.inf),
         float(np.sqrt(typical)),
-        typical * np.minimum(plain.sum(axis=0) / counts / _HIDDEN_PER_SPREAD, _MOST_DOUBT) * limited,
+        typical * np.minimum(hidden / counts / _HIDDEN_PER_SPREAD, _MOST_DOUBT) * limited,
     )
 
 
-def _observed(design: Singles, evidence: Evidence, features: Ints) -> Floats:
-    """Return some features of the shared block in its unit, with NaN in their gaps."""
+def _sampled_rows(count: int) -> Ints:
+    """Draw at random, since every k-th row can miss a whole group where cases and controls alternate."""
+    return np.sort(np.random.default_rng(count).permutation(count)[:_MOST_SAMPLES])
+
+
+def _feature_moments(design: Singles, evidence: Evidence, sample: Ints) -> Floats:
+    moments = _moments(design, evidence, sample, np.arange(len(evidence.encoding.shared)))
+    rare = np.flatnonzero(moments[2] < _LEAST_SAMPLED)
+    if len(rare) and len(sample) < len(design):
+        moments[:, rare] = _moments(design, evidence, np.arange(len(design)), rare)
+    return moments
+
+
+def _moments(design: Singles, evidence: Evidence, rows: Ints, features: Ints) -> Floats:
+    """Return rows of means, variances, counts, least values with loading left in, and plain gaps."""
+    strips = []
+    for strip in np.array_split(features, len(rows) * len(features) // _CELLS_AT_ONCE + 1):
+        values = _observed(design, evidence, rows, strip)
+        counts = (~np.isnan(values)).sum(axis=0)
+        centres = np.nansum(values, axis=0) / np.maximum(counts, 1)
+        variances = np.nansum(np.square(values - centres), axis=0) / np.maximum(counts, 1)
+        least = np.fmin.reduce(values + evidence.offsets[rows, None])
+        hidden = evidence.plain(evidence.encoding.shared[strip], rows).sum(axis=0)
+        strips.append([centres, variances, counts, least, hidden])
+    return np.hstack(strips)
+
+
+def _observed(design: Singles, evidence: Evidence, rows: Ints, features: Ints) -> Floats:
+    """Return some cells of the shared block in its unit, with NaN in their gaps."""
     encoding = evidence.encoding
-    columns = encoding.shared[features]
-    values = design[:, columns] * encoding.shared_spreads[features] + encoding.shared_origins[features]
-    return np.where(evidence.gaps[:, columns], np.nan, values)
-
-
-def _moments(values: Floats, offsets: Floats) -> tuple[Floats, Floats, Ints, Floats]:
-    """Return each feature's mean, variance and count, and its least value with loading left in."""
-    centres = np.nanmean(values, axis=0)
-    variances = np.nanmean(np.square(values - centres), axis=0)
-    return centres, variances, (~np.isnan(values)).sum(axis=0), np.fmin.reduce(values + offsets[:, None])
+    cells = np.ix_(rows, encoding.shared[features])
+    values = design[cells] * encoding.shared_spreads[features] + encoding.shared_origins[features]
+    return np.where(evidence.gaps[cells], np.nan, values)
 
 
 def _alike_sets(scores: Floats, smallest: float) -> Bools:

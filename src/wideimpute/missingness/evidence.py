@@ -1,12 +1,9 @@
 """What is known of each gap besides its prediction."""
 
-from copy import copy
-
 import numpy as np
 
 from wideimpute.arrays import Bools, Floats, Indices, Ints, Singles
 from wideimpute.data.table import Table
-from wideimpute.missingness.unmeasured import plain_gaps
 from wideimpute.preprocessing.encoding import Encoded, Encoding
 from wideimpute.stats.calibration import Block
 from wideimpute.stats.censoring import DropoutCurve, flat_curve
@@ -37,7 +34,7 @@ class Evidence:
         self.batch_count = batch_count
         self.batch_shifts: Singles = np.zeros((0, encoding.width), np.float32)
         """(batches + 1, design columns) How far each batch's limits lie above the curve's. May be empty."""
-        self._plain = plain_gaps(table) & ~unmeasured
+        self._plain = table.plain_gaps & ~unmeasured
         self._slopes = encoding.loading_slopes()
         self._floors = encoding.bounds()[0]
         self._low, self._high = (
@@ -45,20 +42,13 @@ class Evidence:
             for limits in (table.limits, table.high_limits)
         )
 
-    def take(self, rows: slice) -> "Evidence":
-        """Return a view of some rows."""
-        part = copy(self)
-        for name in ("gaps", "offsets", "unmeasured", "batches", "_plain", "_low", "_high"):
-            if (cells := getattr(self, name)) is not None:
-                setattr(part, name, cells[rows])
-        return part
-
     def informative(self, curve: DropoutCurve | None) -> bool:
         return curve is not None or self._low is not None or self._high is not None
 
-    def plain(self, columns: Indices) -> Bools:
+    def plain(self, columns: Indices, rows: Ints | None = None) -> Bools:
         """Mark, as (rows, columns), the gaps that were measured and came back empty with no word of why."""
-        return self._plain.take(self.encoding.owners[columns], axis=1)
+        owners = self.encoding.owners[columns]
+        return self._plain.take(owners, axis=1) if rows is None else self._plain[np.ix_(rows, owners)]
 
     def loading(self, columns: Indices, rows: Ints) -> Floats:
         """Return what was taken off these cells for their samples' loading."""

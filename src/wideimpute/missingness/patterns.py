@@ -11,8 +11,9 @@ import numpy as np
 
 from wideimpute.arrays import Bools, Floats, Ints
 from wideimpute.data.repeats import find_repeats
+from wideimpute.data.samples import batch_codes
 from wideimpute.data.table import Table
-from wideimpute.missingness.unmeasured import UnmeasuredBlock, batch_codes, unmeasured_cells
+from wideimpute.missingness.unmeasured import UnmeasuredBlock, unmeasured_cells
 
 LEAST_LEFT = 3
 """Each feature keeps this many values."""

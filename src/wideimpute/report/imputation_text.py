@@ -6,8 +6,9 @@ from importlib.metadata import version
 
 from wideimpute.errors import counted, listed
 from wideimpute.imputation.diagnostics import NO_BETTER
-from wideimpute.imputation.summary import Block, Summary
+from wideimpute.imputation.summary import Summary
 from wideimpute.missingness.mechanism import Mechanism
+from wideimpute.missingness.unmeasured.blocks import NamedBlock
 
 _HOW = {
     "auto": "Bayesian regression on its most correlated features and on the table's factors",
@@ -44,7 +45,7 @@ def findings(summary: Summary, naming_samples: bool = True) -> list[str]:
     outliers = summary.diagnostics["outliers"]
     if outliers.any():
         lines.append(
-            f"Wild outliers, kept but left out of the models: {counted(int(outliers.sum()), 'cell')} "
+            f"Extreme outliers, kept but left out of the models: {counted(int(outliers.sum()), 'cell')} "
             f"(in {listed(outliers.index[outliers > 0].tolist())})."
         )
     lines += _on_samples(summary, naming_samples) + on_blocks(summary.blocks, naming_samples)
@@ -103,7 +104,7 @@ def _on_samples(summary: Summary, naming: bool) -> list[str]:
     return lines
 
 
-def on_blocks(blocks: list[Block], naming: bool) -> list[str]:
+def on_blocks(blocks: list[NamedBlock], naming: bool) -> list[str]:
     largest = sorted(blocks, key=lambda block: -len(block.samples) * len(block.features))
     lines = [
         f"Not measured, so not taken as low: {counted(len(block.features), 'feature')} "

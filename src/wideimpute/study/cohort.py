@@ -9,14 +9,15 @@ import pandas as pd
 
 from wideimpute.arrays import Ints
 from wideimpute.data.frames import is_annotated, open_source
-from wideimpute.data.names import BATCH, SUBJECT, is_named
 from wideimpute.data.repeats import link_pairs, near_duplicates
-from wideimpute.data.roles import NONE, may_be_outcome, outcome_columns, recognise_roles
-from wideimpute.data.selection import select
-from wideimpute.data.table import Roles, Table, varying
+from wideimpute.data.roles import may_be_outcome, outcome_columns
+from wideimpute.data.rules import check_rules
+from wideimpute.data.samples import column_or_annotation, features_frame, known_names, roles_among_features
+from wideimpute.data.selection import denies, select_one
+from wideimpute.data.table import Table, varying
 from wideimpute.errors import ON_COMMAND_LINE, InputError, option
 from wideimpute.evaluation.outcomes import CLASSES, Kind, Outcome
-from wideimpute.evaluation.subtables import columns_of, for_imputers
+from wideimpute.evaluation.subtables import for_imputers
 from wideimpute.study.grouping import Grouping, default_groups, given_groups
 from wideimpute.study.targets import read_outcome
 
@@ -94,7 +95,8 @@ def gather(
     `format_1` holds the settings of a stored run from before roles were recognised. Its choices then hold.
     """
     table = open_source(X, layer=layer).table
-    singly = isinstance(groups, str) and groups == NONE and NONE not in table.columns
+    check_rules(table.unmeasured, table.columns, table.annotations)
+    singly = denies(groups, known_names(table))
     y, event = _column(table, asked.y, "target"), _column(table, asked.event, "event")
     given = _column(table, None if singly else groups, "groups")
     named = [cells for cells in (y, event, given) if cells is not None]
@@ -115,8 +117,7 @@ def gather(
     if given is not None:
         grouping = given_groups(given.iloc[rows], labels, classes)
     elif not (singly or format_1):
-        subjects = kept.annotation(kept.roles.subject)
-        grouping = default_groups(subjects, link_pairs(pairs, len(rows)), labels, classes)
+        grouping = default_groups(kept, link_pairs(pairs, len(rows)), labels, classes)
     return Cohort(
         table=kept,
         rows=rows,
@@ -175,18 +176,17 @@ def _outcome(
 
 def _with_roles(table: Table) -> tuple[Table, tuple[str, ...]]:
     """Recognise a frame's subject, batch and outcomes, as reading a file does. Return their names too."""
+    roles = roles_among_features(table)
+    design = [name for name in (roles.subject, roles.batch) if name is not None]
     named = [
         column
         for column, name in enumerate(table.columns)
-        if isinstance(name, str)
-        and (is_named(SUBJECT, name) or is_named(BATCH, name) or may_be_outcome(name))
+        if isinstance(name, str) and (name in design or may_be_outcome(name))
     ]
     if not named:
         return table, ()
-    frame = columns_of(table, np.array(named)).to_frame()
-    found = recognise_roles(frame)
-    roles = Roles(subject=found.subject, batch=found.batch)
-    names = dict.fromkeys(filter(None, [found.subject, found.batch, *outcome_columns(frame)]))
+    frame = features_frame(table, named)
+    names = dict.fromkeys([*design, *outcome_columns(frame)])
     return replace(table, annotations=frame, roles=roles), tuple(names)
 
 
@@ -213,12 +213,5 @@ def _column(table: Table, given: Any, role: str) -> "pd.Series[Any] | None":
 
 
 def _named_column(table: Table, name: str, role: str) -> "pd.Series[Any]":
-    annotations = pd.DataFrame() if table.annotations is None else table.annotations
-    names = [*annotations.columns, *table.columns]
     setting = "y" if role == "target" and not ON_COMMAND_LINE.get() else role
-    first, *others = select(setting, [name], names)
-    if any(names[other] != names[first] for other in others):
-        raise InputError(f"{option(setting, name)} matches {len(others) + 1} columns, and must name one")
-    if first < annotations.shape[1]:
-        return annotations.iloc[:, first]
-    return columns_of(table, np.array([first - annotations.shape[1]])).to_frame().iloc[:, 0]
+    return column_or_annotation(table, select_one(setting, name, known_names(table)))

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from wideimpute.arrays import Ints
+from wideimpute.data.samples import subject_codes
+from wideimpute.data.table import Table
 from wideimpute.errors import InputError, option
 from wideimpute.evaluation.splits import draw_split
 
@@ -24,22 +26,18 @@ def given_groups(cells: "pd.Series[Any]", labels: Ints | None, classes: tuple[st
     return Grouping(codes, "given", cells.name if isinstance(cells.name, str) else None)
 
 
-def default_groups(
-    subjects: "pd.Series[Any] | None", repeats: Ints, labels: Ints | None, classes: tuple[str, ...]
-) -> Grouping:
+def default_groups(table: Table, repeats: Ints, labels: Ints | None, classes: tuple[str, ...]) -> Grouping:
     """Group by the subject, or else by near-duplicates as far as those can be split."""
-    if subjects is not None and subjects.dropna().duplicated().any():
-        codes = pd.factorize(subjects)[0].astype(np.int64)
-        unknown = codes < 0
-        codes[unknown] = codes.max() + 1 + np.arange(unknown.sum())
+    codes = subject_codes(table)
+    if codes is not None:
         try:
             _check(codes, labels, classes)
         except InputError as error:
             raise InputError(
-                f"samples are grouped by the subject {subjects.name!r}, and {error}; "
+                f"samples are grouped by the subject {table.roles.subject!r}, and {error}; "
                 f"{option('groups', 'none')} splits them singly"
             ) from None
-        return Grouping(codes, "subject", str(subjects.name))
+        return Grouping(codes, "subject", table.roles.subject)
     if repeats.max() + 1 == len(repeats):
         return Grouping()
     try:

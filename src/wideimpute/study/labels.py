@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from wideimpute.arrays import Ints
+from wideimpute.data.classes import label_text
 from wideimpute.data.names import unlike_a_control
 from wideimpute.errors import ON_COMMAND_LINE, InputError, listed, option
 
@@ -15,7 +16,7 @@ LEAST_PER_CLASS = 3
 def number_classes(outcome: "pd.Series[Any]", positive: Any) -> tuple[Ints, tuple[str, ...]]:
     """Return each sample's class, counted from 0, and their names. Of two, the second is the positive."""
     target = titled("target", outcome)
-    names = outcome.map(class_name)
+    names = outcome.map(label_text)
     sizes = names.value_counts().sort_index()
     numbers = pd.to_numeric(sizes.index.to_series().replace({"False": "0", "True": "1"}), errors="coerce")
     numeric = bool(numbers.notna().all())
@@ -33,20 +34,14 @@ def number_classes(outcome: "pd.Series[Any]", positive: Any) -> tuple[Ints, tupl
     if len(classes) == 2 and not numeric:
         classes.sort(key=unlike_a_control)
     if positive is not None:
-        if len(classes) > 2 or class_name(positive) not in classes:
+        if len(classes) > 2 or label_text(positive) not in classes:
             raise InputError(
                 f"{option('positive', positive)} must name one of two classes, "
                 f"and {target} has {listed(classes)}"
             )
-        classes.sort(key=class_name(positive).__eq__)
+        classes.sort(key=label_text(positive).__eq__)
     return pd.Index(classes).get_indexer(pd.Index(names)).astype(np.int64), tuple(classes)
 
 
 def titled(role: str, cells: "pd.Series[Any]") -> str:
     return f"the {role} {cells.name!r}" if isinstance(cells.name, str) else f"the {role}"
-
-
-def class_name(label: Any) -> str:
-    """Name 1 and 1.0 alike, since a column of whole numbers with a gap is read as floats."""
-    whole = isinstance(label, float | np.floating) and float(label).is_integer()
-    return str(int(label) if whole else label)

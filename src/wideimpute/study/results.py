@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from wideimpute.arrays import Singles
-from wideimpute.imputation.imputer import WideImputer
-from wideimpute.missingness.unmeasured import plain_gaps, unmeasured_cells
+from wideimpute.imputation.quick import quick_mechanism
+from wideimpute.missingness.unmeasured import unmeasured_cells
 from wideimpute.study.comparison import PROBES, Comparison
 from wideimpute.study.contestants import NONE, REFERENCE
 from wideimpute.study.simulation import Simulation
@@ -90,7 +90,7 @@ def _low_share(comparison: Comparison) -> float:
     gaps = table.gaps
     if not gaps.any():
         return 0.0
-    stated = 0 if table.limits is None else np.count_nonzero(gaps & ~np.isnan(table.limits))
-    plain = np.count_nonzero(plain_gaps(table) & ~unmeasured_cells(comparison.blocks, table.shape))
-    learnt = WideImputer(n_jobs=1).fit(table).mechanism_.low_share if plain else 0.0
+    stated = np.count_nonzero(table.below)
+    plain = np.count_nonzero(table.plain_gaps & ~unmeasured_cells(comparison.blocks, table.shape))
+    learnt = quick_mechanism(table, 1, comparison.scale or "auto").low_share if plain else 0.0
     return float((stated + learnt * plain) / gaps.sum())

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from wideimpute.arrays import Floats
-from wideimpute.data.classes import are_classes
+from wideimpute.data.classes import are_classes, label_text
 from wideimpute.data.names import words
 from wideimpute.errors import InputError, listed, option
 from wideimpute.evaluation.outcomes import CLASSES, CONTINUOUS, EVENT_AND_TIME, SURVIVAL, Outcome
-from wideimpute.study.labels import LEAST_PER_CLASS, class_name, number_classes, titled
+from wideimpute.study.labels import LEAST_PER_CLASS, number_classes, titled
 
 _MOST_GRADES = 5
 """With more values than this, numbers of which some are rare form a scale and not classes."""
@@ -39,7 +39,7 @@ def read_outcome(
 def _is_continuous(target: "pd.Series[Any]") -> bool:
     numeric = pd.to_numeric(target, errors="coerce").notna()
     # Values are numbered first, since the doses 0.5 and 2.5 that a user names as the target are classes too.
-    codes = pd.factorize(target.map(class_name))[0]
+    codes = pd.factorize(target.map(label_text))[0]
     sizes = np.bincount(codes)
     is_scale = len(sizes) > _MOST_GRADES and sizes.min() < LEAST_PER_CLASS
     if not numeric.all():
@@ -61,7 +61,7 @@ def _numbers(target: "pd.Series[Any]", purpose: str) -> Floats:
 def _survival(target: "pd.Series[Any]", event: "pd.Series[Any]", positive: Any) -> Outcome:
     records = np.empty(len(target), EVENT_AND_TIME)
     records["time"] = _numbers(target, "a time to an event")
-    codes = event.map(class_name)
+    codes = event.map(label_text)
     code = _event_code(codes, positive)
     records["event"] = happened = (codes == code).to_numpy()
     if happened.sum() < LEAST_PER_CLASS:
@@ -79,7 +79,7 @@ def _event_code(codes: "pd.Series[str]", positive: Any) -> str:
     """Return the value that marks an event. A wrong guess would go unnoticed, so none is made."""
     found = sorted(set(codes))
     if positive is not None:
-        likely = [code for code in found if code == class_name(positive)]
+        likely = [code for code in found if code == label_text(positive)]
     elif _REVERSED.search(words(str(codes.name))):
         likely = []
     else:

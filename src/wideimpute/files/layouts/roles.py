@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from wideimpute.arrays import Bools, Floats, Ints
 from wideimpute.data import names, selection
-from wideimpute.data.roles import NONE, is_outcome
+from wideimpute.data.roles import is_outcome
+from wideimpute.data.selection import NONE
 from wideimpute.errors import InputError, option
 from wideimpute.files.layouts.cells import is_censored, is_low
 from wideimpute.files.layouts.grid import Grid

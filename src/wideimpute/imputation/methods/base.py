@@ -148,6 +148,8 @@ class TableMethod(_Storable):
 
     uses_scale: ClassVar[bool] = True
     """Whether it is given logarithms where the table's scale calls for them."""
+    rounds_scores: ClassVar[bool] = False
+    """Whether its fills in a column of scores are moved to the nearest one."""
 
     @abstractmethod
     def filler(self, table: Table) -> Filler:

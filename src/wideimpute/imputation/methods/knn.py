@@ -49,6 +49,7 @@ class Knn(TableMethod):
 
     stored = (Neighbours,)
     stores_rows = True
+    rounds_scores = True
 
     def __init__(self, n_neighbors: int = 5, weights: str = "uniform") -> None:
         self.n_neighbors = n_neighbors

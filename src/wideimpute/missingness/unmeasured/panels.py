@@ -13,8 +13,8 @@ from scipy.stats import hypergeom
 
 from wideimpute.arrays import Bools, Floats, Ints, Singles
 from wideimpute.data.table import Table
-from wideimpute.missingness.unmeasured_candidates import WITNESS_RATE, candidate_rows
-from wideimpute.missingness.unmeasured_edges import are_scarce, far_lower, has_run, nearly_all, runs
+from wideimpute.missingness.unmeasured.candidates import WITNESS_RATE, candidate_rows
+from wideimpute.missingness.unmeasured.edges import are_scarce, far_lower, has_run, nearly_all, runs
 
 _MOST_PASSES = 8
 

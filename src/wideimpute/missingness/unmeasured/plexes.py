@@ -4,7 +4,7 @@ import numpy as np
 
 from wideimpute.arrays import Bools, Ints
 from wideimpute.data.table import Table
-from wideimpute.missingness.unmeasured_edges import are_scarce, nearly_all
+from wideimpute.missingness.unmeasured.edges import are_scarce, nearly_all
 
 _LEAST_PLEX = 4
 """The smallest reporter kit. Fewer samples with the same gaps are more likely repeated injections."""

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logit
 
 from wideimpute.arrays import Bools, Floats
-from wideimpute.missingness.unmeasured_edges import has_run, is_monotone, runs
+from wideimpute.missingness.unmeasured.edges import has_run, is_monotone, runs
 
 _LEAST_RATE = 0.005
 _PANEL_CHANCE = 0.05
@@ -35,7 +35,7 @@ def unmeasured_in_rows(gaps: Bools, gap_rates: Floats, panels: Bools, plexed: bo
     Parameters
     ----------
     gaps : ndarray of bool, shape (n_samples, n_features)
-        From `plain_gaps`.
+        From `Table.plain_gaps`.
     gap_rates : ndarray of shape (n_features,)
         From `ordinary_gap_rates` on the training table.
     panels : ndarray of bool, shape (n_panels, n_features)

@@ -75,6 +75,11 @@ class ComparisonResult(ComparisonFindings):
         return self.verdict.recommended
 
     @property
+    def method_to_run(self) -> str | None:
+        """The imputer that the answer says to run. If many gaps are low values, the best on the lowest."""
+        return self.verdict.method_to_run
+
+    @property
     def ranking(self) -> pd.DataFrame:
         """Each method's mean score and error, and its paired differences from the recommended one."""
         return self.verdict.ranking

@@ -23,9 +23,6 @@ def runs_of(labels: Indices) -> tuple[Indices, Indices]:
     return np.repeat(edges[:-1], sizes), np.repeat(edges[1:], sizes)
 
 
-def evenly(count: int, limit: int) -> slice:
-    """Take all of `count` things if they are under `limit`, and else every k-th, so at most that many.
-
-    A column may have no value in rows taken so.
-    """
-    return slice(None, None, count // limit + 1)
+def evenly(count: int, most: int) -> slice:
+    """Take every k-th of `count` things, so at `most` that many. A column may have no value in such rows."""
+    return slice(None, None, max(-(-count // most), 1))

@@ -65,7 +65,7 @@ def test_frames_come_back_as_their_kind_with_the_same_gaps(kind):
         ({"rate": 1.2}, "120%"),
         ({"rate": [0.1, 0.2]}, "2 values for 8 columns"),
         ({"mechanism": "often"}, "unknown mechanism"),
-        ({"columns": [9]}, "no column 9"),
+        ({"columns": [9]}, "'9' matches no column"),
     ],
 )
 def test_bad_settings_are_named(options, message):

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
-from tests.experiments import censored, logs
+from tests.experiments import censored, logs, scattered
 from tests.tables import correlated, error
 from wideimpute import InputError, NewRowsWarning, Table, WideImputer
+from wideimpute.data.table import Assay
 from wideimpute.methods import METHODS
 from wideimpute.stats.censoring import _SHARES, _WIDTHS, DropoutCurve, gap_draws, gap_moments
 
@@ -160,3 +161,28 @@ def test_a_rare_feature_of_a_tall_table_is_filled_and_saved(tmp_path):
     assert (np.abs(np.median(filled[:, rare], axis=0) - 16) < 3).all()
     imputer.save(tmp_path / "model")
     np.testing.assert_array_equal(WideImputer.load(tmp_path / "model").transform(gappy), filled)
+
+
+def test_a_shared_limit_among_counts_allows_for_the_pseudocount():
+    values = np.log(2) * (logs(60, 200) - 18)
+    gappy = np.exp(censored(values, softness=0.2))
+    # With these zeros the modelled scale is log(x + 1), which is that of `values` again.
+    gappy = np.where(gappy < 1, np.nan, gappy - 1)
+    gappy.flat[np.argsort(gappy, axis=None)[:100]] = 0
+    found = WideImputer(scale="log").fit(gappy).mechanism_
+    assert found.kind == "shared"
+    assert found.limit == pytest.approx(np.exp(np.quantile(values, 0.15)) - 1, abs=0.3)
+
+
+def test_half_the_minimum_of_logarithms_is_one_less():
+    values = np.array([[20.0, -1.5], [22, np.nan], [np.nan, 3]])
+    table = Table(values, ("a", "b"), assay=Assay(scale="log"))
+    assert_array_equal(WideImputer("half-minimum").fit_transform(table).values[[2, 1], [0, 1]], [19, -2.5])
+
+
+def test_a_tall_table_is_saved_with_features_that_few_rows_have(tmp_path):
+    gappy = scattered(logs(1200, 40))
+    gappy[::2, :3] = np.nan
+    imputer = WideImputer().fit(gappy)
+    imputer.save(tmp_path / "model")
+    assert_array_equal(WideImputer.load(tmp_path / "model").transform(gappy), imputer.transform(gappy))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.experiments import censored, logs, scattered
+from tests.experiments import censored, logs, scattered, table_of
 from wideimpute import WideImputer
 
 
@@ -41,3 +41,14 @@ def test_a_saved_model_gives_the_same_rows_and_they_hold_the_fills(tmp_path):
     pd.testing.assert_frame_equal(gaps, imputer.uncertainty(gappy))
     assert len(gaps) == np.isnan(gappy).sum()
     np.testing.assert_array_equal(gaps["fill"], filled[gaps["sample"], gaps["feature"]])
+
+
+def test_a_stated_limit_is_the_reason_even_in_a_constant_column():
+    values = scattered(np.random.default_rng(0).normal(size=(40, 5)))
+    values[:, 0] = 7.0
+    values[:2, 0] = np.nan
+    limits, high_limits = np.full((2, 40, 5), np.nan)
+    limits[0, 0], high_limits[1, 0] = 5, 9
+    table = table_of(values, limits=limits, high_limits=high_limits)
+    gaps = WideImputer().fit(table).uncertainty(table)
+    assert gaps.loc[gaps["feature"] == "m0", "reason"].tolist() == ["low", "high"]

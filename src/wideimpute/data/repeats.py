@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from wideimpute.arrays import Ints, Singles
+from wideimpute.arrays import Ints, Singles, evenly
 from wideimpute.data.table import Table, varying
 
 _NEAR = 0.25
@@ -40,7 +40,7 @@ def near_duplicates(table: Table) -> Ints:
         return none
     seen = (~np.isnan(scores)).astype(np.float32)
     scores = np.nan_to_num(scores)
-    probes = np.arange(0, n_samples, -(-n_samples // (2 * _CHUNK)))
+    probes = np.arange(n_samples)[evenly(n_samples, 2 * _CHUNK)]
     distances = _distances(scores, seen, probes)
     # In a small table, a far neighbour is in another batch, beside which all of this batch look near.
     rank = min(_NEIGHBOURS, max(n_samples // 4, 3)) - 1

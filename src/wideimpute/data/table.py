@@ -30,7 +30,7 @@ class Assay(NamedTuple):
     """What a table's source says of its numbers."""
 
     scale: Literal["intensity", "log", None] = None
-    """Whether they are raw intensities or their logarithms, if it says."""
+    """Whether they are raw intensities or their logarithms to base 2, if it says."""
     zero_is_gap: bool = False
     """A fill of 0 would then read as a gap again."""
     plexed: bool = False

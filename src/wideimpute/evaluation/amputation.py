@@ -1,16 +1,14 @@
 """The public way to make gaps."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
-import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
 
 from wideimpute.arrays import Bools, Ints
 from wideimpute.data.frames import open_source
-from wideimpute.data.frames.anndata_frames import AnnDataSource
+from wideimpute.data.selection import select
 from wideimpute.data.table import Table
 from wideimpute.errors import InputError
 from wideimpute.evaluation.mechanisms import check_mechanism, hide
@@ -49,7 +47,7 @@ def ampute(
         Whether a cell's chance of going missing is constant, rises with the sum of the `drivers`
         in its row, or rises as its own value falls. The last two are logistic.
     columns : sequence, optional
-        The columns to make gaps in: names for a frame, positions for an array. By default all.
+        The columns to make gaps in: names or patterns for a frame, positions for an array. By default all.
     drivers : sequence, optional
         For "mar". By default three numeric columns, outside `columns` where there are any. A driver
         among `columns` loses cells completely at random and acts only through those that remain.
@@ -75,7 +73,7 @@ def ampute(
     """
     source = open_source(X, layer=layer)
     table = source.table
-    chosen = np.arange(table.shape[1]) if columns is None else _positions(table, columns)
+    chosen = np.arange(table.shape[1]) if columns is None else _positions(table, "columns", columns)
     rates = np.asarray(rate, np.float64)
     if rates.shape not in ((), chosen.shape):
         raise InputError(f"rate has {rates.size} values for {len(chosen)} columns")
@@ -88,13 +86,12 @@ def ampute(
         # A child stream, or a table drawn from the same seed would lose exactly its lowest values.
         np.random.default_rng(random_state).spawn(1)[0],
         columns=chosen,
-        drivers=None if drivers is None else _positions(table, drivers),
+        drivers=None if drivers is None else _positions(table, "drivers", drivers),
         strength=strength,
     )
     achieved = hidden.sum(axis=0) / np.maximum((~table.gaps).sum(axis=0), 1)
     names = [table.columns[column] for column in chosen]
-    data = source.without(hidden) if isinstance(source, AnnDataSource) else _without(X, hidden)
-    return Amputation(data, hidden, pd.Series(achieved[chosen], names, name="rate"))
+    return Amputation(source.without(hidden), hidden, pd.Series(achieved[chosen], names, name="rate"))
 
 
 def check_rate(rate: float) -> float:
@@ -105,29 +102,8 @@ def check_rate(rate: float) -> float:
     return float(rate)
 
 
-def _positions(table: Table, names: Sequence[Hashable]) -> Ints:
-    places = {name: place for place, name in enumerate(table.columns)}
-    names = [names] if isinstance(names, str | int) else list(dict.fromkeys(names))
-    if not names:
+def _positions(table: Table, setting: str, selectors: Sequence[Hashable]) -> Ints:
+    positions = select(setting, [selectors] if isinstance(selectors, int) else selectors, table.columns)
+    if not positions:
         raise InputError("no column was chosen")
-    for name in names:
-        if name not in places:
-            raise InputError(f"the table has no column {name!r}")
-    return np.array([places[name] for name in names])
-
-
-def _without(data: Any, hidden: Bools) -> Any:
-    if isinstance(data, Table):
-        return replace(data, values=np.where(hidden, np.nan, data.values))
-    if isinstance(data, pd.DataFrame):
-        return data.mask(hidden)
-    if isinstance(data, np.ndarray | list | tuple):
-        cells = np.asarray(data, object if np.asarray(data).dtype.kind == "U" else None)
-        return np.where(hidden | np.ma.getmask(data), np.nan, cells)
-    frame = nw.from_native(data, eager_only=True)
-    changed = (
-        cells.scatter(np.flatnonzero(rows), None)
-        for cells, rows in zip(frame.iter_columns(), hidden.T, strict=True)
-        if rows.any()
-    )
-    return frame.with_columns(*changed).to_native()
+    return np.array(positions)

@@ -25,6 +25,16 @@ _TABLE: dict[str, Any] = {"dtype": (np.float64, np.float32), "ensure_all_finite"
 _NO_RISK_SETS = risk_sets(np.empty(0))
 
 
+def check_boosting(n_trees: int, depth: int, shrinkage: float, bag_fraction: float | None) -> dict[str, Any]:
+    """Return the parameters by name, as plain numbers."""
+    return {
+        "n_trees": check_count("n_trees", n_trees, 1),
+        "depth": check_count("depth", depth, 1),
+        "shrinkage": check_number("shrinkage", shrinkage, 1e-6, 1),
+        "bag_fraction": None if bag_fraction is None else check_number("bag_fraction", bag_fraction, 0, 1),
+    }
+
+
 class Boosting(BaseEstimator):  # type: ignore[misc]
     """What the three losses share. `GradientBoosting` describes the parameters."""
 
@@ -50,11 +60,7 @@ class Boosting(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _check_parameters(self) -> None:
-        check_count("n_trees", self.n_trees, 1)
-        check_count("depth", self.depth, 1)
-        check_number("shrinkage", self.shrinkage, 1e-6, 1)
-        if self.bag_fraction is not None:
-            check_number("bag_fraction", self.bag_fraction, 0, 1)
+        check_boosting(self.n_trees, self.depth, self.shrinkage, self.bag_fraction)
         if self.min_leaf is not None:
             check_count("min_leaf", self.min_leaf, 1)
         if self.random_state is not None:

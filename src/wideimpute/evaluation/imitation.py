@@ -6,7 +6,7 @@ A slope here is the fall in the log-odds of a gap for one standard deviation of 
 import numpy as np
 from scipy.special import logit
 
-from wideimpute.arrays import Bools, Floats, Ints
+from wideimpute.arrays import Bools, Floats, Ints, evenly
 from wideimpute.data.table import Table
 from wideimpute.evaluation.yardstick import fit_yardstick, standard_scores
 
@@ -41,7 +41,7 @@ def _slope_within_columns(scores: Floats, gaps: Bools) -> float:
     targets = np.flatnonzero((counts > 0) & (len(gaps) - counts >= 5))
     if not len(targets) or gaps.shape[1] <= _PARTNERS:
         return 0.0
-    targets = targets[:: -(-len(targets) // _MOST_TARGETS)]
+    targets = targets[evenly(len(targets), _MOST_TARGETS)]
     own, missing, counts = scores[:, targets], gaps[:, targets], counts[targets, None]
     slopes = own.T @ scores / np.maximum((own**2).sum(axis=0), 1e-12)[:, None]
     slopes[np.arange(len(targets)), targets] = 0.0

@@ -3,13 +3,12 @@
 import numpy as np
 
 from wideimpute.arrays import Bools, Floats, Ints
+from wideimpute.stats.counting import share_higher
 
 
 def auc(truth: Bools, chances: Floats) -> float:
     """Return the area under the ROC curve. A tie counts half."""
-    negatives, positives = np.sort(chances[~truth]), chances[truth]
-    beaten = negatives.searchsorted(positives, "left") + negatives.searchsorted(positives, "right")
-    return float(beaten.sum() / (2 * len(positives) * len(negatives)))
+    return share_higher(chances[truth], chances[~truth])
 
 
 def f1(truth: Bools, called: Bools) -> float:

@@ -16,7 +16,6 @@ from wideimpute.evaluation.splits import Split
 from wideimpute.evaluation.subtables import for_imputers
 from wideimpute.evaluation.yardstick import AnswerKey
 from wideimpute.imputation.imputer import WideImputer
-from wideimpute.imputation.methods.constants import Median
 
 _MOST_PAIRS = 2000
 
@@ -77,9 +76,6 @@ class Trial:
         start = time.process_time()
         filled = self.given.values if imputer is None else self._fill(imputer)
         score = Score(seconds=np.nan if imputer is None else time.process_time() - start)
-        if isinstance(imputer, WideImputer) and np.isnan(filled).any():
-            # A sample without any value is left empty, and a classifier may need something there.
-            filled = np.where(np.isnan(filled), self._typical_values(), filled)
         if imputer is not None and (isinstance(imputer, WideImputer) or self._keeps_cells(filled)):
             score = score._replace(
                 nrmse=self.key.nrmse(filled), pairs=self._pairs(filled) if keep_pairs else None
@@ -99,9 +95,6 @@ class Trial:
         with warnings.catch_warnings(action="ignore", category=NewRowsWarning):
             filled[self.split.test] = _apply(imputer, "transform", self.given.take(self.split.test))
         return filled
-
-    def _typical_values(self) -> Floats:
-        return Median().filler(self.given.take(self.split.train)).values
 
     def _keeps_cells(self, filled: Floats) -> bool:
         """Tell whether fills can be marked, which they cannot after a pipeline that scales or selects."""

@@ -128,12 +128,5 @@ class Completion:
         if absence is None or self._sampler.donors:
             return
         gaps = absence.of_design(self._pilot.evidence)
-        noise = gaps.spreads * self._rng.standard_normal(len(gaps.rows))
-        # A feature is absent from all its samples of a set, or from none.
-        absent = self._rng.random((rows.values.shape[1],))[gaps.columns] < gaps.probabilities
-        present = np.maximum(rows.values[gaps.rows, gaps.columns], gaps.deepest - gaps.spreads + noise)
-        present -= (
-            np.sqrt(gaps.level_variances)
-            * np.abs(self._rng.standard_normal(rows.values.shape[1]))[gaps.columns]
-        )
-        rows.write(gaps.columns, gaps.rows, np.where(absent, gaps.levels + noise, present))
+        drawn = gaps.draw(rows.values[gaps.rows, gaps.columns], rows.values.shape[1], self._rng)
+        rows.write(gaps.columns, gaps.rows, drawn)

@@ -138,7 +138,7 @@ def _probes(
 def _surprises(table: Table, hidden: Bools, trained: Trained) -> tuple[Floats, Floats]:
     if trained.prediction is None:
         return np.empty(0), np.empty(0)
-    surprises = trained.prediction.surprises(table.values)
+    surprises = trained.prediction.standardised_errors(table.values)
     cells = hidden & ~np.isnan(surprises)
     unmeasured = trained.prediction.evidence.unmeasured
     return surprises[cells & ~unmeasured], surprises[cells & unmeasured]

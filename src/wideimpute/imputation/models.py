@@ -12,7 +12,7 @@ from wideimpute.errors import InputError
 from wideimpute.imputation.methods.base import Filler
 from wideimpute.imputation.prediction import Prediction
 from wideimpute.preprocessing.bounds import Bounds
-from wideimpute.preprocessing.scale import Transform
+from wideimpute.preprocessing.transform import Transform
 
 
 class Model(ABC):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wideimpute.arrays import Floats, Indices, Singles
+from wideimpute.arrays import Floats, Indices, Singles, evenly
 from wideimpute.imputation.methods.auto.factors import decompose
 from wideimpute.imputation.rows import Rows
 from wideimpute.kernels.auto import project
@@ -70,7 +70,7 @@ def fit_panel(columns: Indices, rows: Rows, evidence: Evidence) -> tuple[Panel, 
     """Return the model, and its (columns, rows) predictions, which are held out where a row has the panel."""
     width = evidence.encoding.width
     having = np.flatnonzero(~evidence.gaps[:, columns].all(axis=1))
-    having = having[:: len(having) // (_MOST_ROWS + 1) + 1]
+    having = having[evenly(len(having), _MOST_ROWS)]
     if len(having) < _LEAST_ROWS:
         return None
     responses = rows.values[np.ix_(having, columns)].astype(np.float64)

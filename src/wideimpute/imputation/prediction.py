@@ -6,11 +6,12 @@ import numpy as np
 
 from wideimpute.arrays import Floats, Singles, places
 from wideimpute.data.frames.base import narrowed
+from wideimpute.data.table import Table
 from wideimpute.imputation.rows import Rows
 from wideimpute.missingness.evidence import Evidence
 from wideimpute.preprocessing.bounds import Bounds
 from wideimpute.runtime.threads import by_rows
-from wideimpute.stats.censoring import DropoutCurve, probability_low
+from wideimpute.stats.censoring import DropoutCurve, low_given_gap, probability_low
 
 AT_RANDOM, LOW, HIGH, UNMEASURED = range(4)
 REASONS = ("at random", "low", "high", "unmeasured")
@@ -40,16 +41,16 @@ class Prediction(NamedTuple):
         means = self.rows.values[:, : encoding.width]
         return self._decoded(means - reach), self._decoded(means + reach)
 
-    def surprises(self, truth: Floats) -> Floats:
+    def standardised_errors(self, truth: Floats) -> Floats:
         """Return how many standard deviations true table values lie from the numeric fills, else NaN."""
         encoding = self.evidence.encoding
         assert self.rows.variances is not None
         errors = encoding.encode_limits(truth, self.rows.offsets) - self.rows.values[:, : encoding.width]
-        surprises = np.full(truth.shape, np.nan)
-        surprises[:, encoding.owners] = np.abs(errors) / np.sqrt(self.rows.variances + 1e-12)
-        return surprises
+        sizes = np.full(truth.shape, np.nan)
+        sizes[:, encoding.owners] = np.abs(errors) / np.sqrt(self.rows.variances + 1e-12)
+        return sizes
 
-    def reasons(self) -> np.ndarray:
+    def reasons(self, table: Table) -> np.ndarray:
         """Return the likeliest reason for each table cell's gap, as a position in `REASONS`."""
         evidence, encoding = self.evidence, self.evidence.encoding
         assert self.rows.variances is not None
@@ -60,14 +61,14 @@ class Prediction(NamedTuple):
             self.rows.values[rows, columns].astype(np.float64), spreads, known.midpoint, known.softness
         )
         low = np.zeros(evidence.gaps.shape, bool)
-        low[rows, columns] = (1 - known.random_rate) * below >= known.random_rate
+        low[rows, columns] = low_given_gap(known.random_rate, below) >= 0.5
         if self.absences is not None:
             low[:, encoding.shared] |= self.absences > 0.5
         reasons = np.full(evidence.unmeasured.shape, AT_RANDOM, np.int8)
         reasons[:, encoding.owners] = np.where(low, LOW, AT_RANDOM)
-        high = evidence.is_high(columns, rows)
-        reasons[rows[high], encoding.owners[columns[high]]] = HIGH
         reasons[evidence.unmeasured] = UNMEASURED
+        reasons[table.below] = LOW
+        reasons[table.above] = HIGH
         return reasons
 
     def _decoded(self, design: Singles | Floats, dtype: Any = np.float64) -> Floats:

@@ -24,7 +24,7 @@ from wideimpute.missingness.evidence import Evidence
 from wideimpute.preprocessing.bounds import Bounds
 from wideimpute.preprocessing.encoding import Encoding
 from wideimpute.preprocessing.loading import far_offsets
-from wideimpute.preprocessing.scale import Transform
+from wideimpute.preprocessing.transform import Transform
 from wideimpute.runtime.threads import workers
 
 _LEAST_BLOCK = 5
@@ -103,11 +103,11 @@ class RegressionModel(Model):
         if self.absence is None:
             return None
         gaps = self.absence.of_design(evidence)
-        means = np.maximum(rows.values[gaps.rows, gaps.columns], gaps.deepest)
-        rows.values[gaps.rows, gaps.columns] = means
+        present, absent = gaps.moments(rows.values[gaps.rows, gaps.columns])
+        rows.values[gaps.rows, gaps.columns] = present
         if rows.variances is not None:
             rows.variances[gaps.rows, gaps.columns] += gaps.level_variances
-        rows.mix(gaps.columns, gaps.rows, gaps.probabilities, np.minimum(means, gaps.levels), gaps.spreads**2)
+        rows.mix(gaps.columns, gaps.rows, gaps.probabilities, absent, gaps.spreads**2)
         return gaps.by_cell
 
     def _batch_codes(self, table: Table) -> Ints:

@@ -13,7 +13,8 @@ from wideimpute.arrays import Bools, Floats, Ints, places
 from wideimpute.data.table import Table
 from wideimpute.imputation.models import Model
 from wideimpute.imputation.posterior import Posterior
-from wideimpute.stats.censoring import DropoutCurve, gap_moments, probability_low
+from wideimpute.stats.censoring import DropoutCurve, gap_moments, low_given_gap, probability_low
+from wideimpute.stats.groups import group_sums
 
 _FILL_WEIGHT = 0.3
 """What another visit's fill counts for, beside an observed value."""
@@ -48,11 +49,11 @@ class Visits(NamedTuple):
         means += np.where(seen[at], 0.0, levels[at, -1] * evidence.encoding.loading_slopes()[columns])
         known = evidence.of_gaps(columns, at, curve)
         spreads = np.sqrt(variances) + 1e-6
-        low = (1 - known.random_rate) * probability_low(means, spreads, known.midpoint, known.softness)
-        # Only the first chain was calibrated on the low values, so it keeps half a say in them.
-        rows.mix(
-            columns, at, 1 - low / (low + known.random_rate + 1e-300) / 2, *gap_moments(means, spreads, known)
+        low = low_given_gap(
+            known.random_rate, probability_low(means, spreads, known.midpoint, known.softness)
         )
+        # Only the first chain was calibrated on the low values, so it keeps half a say in them.
+        rows.mix(columns, at, 1 - low / 2, *gap_moments(means, spreads, known))
 
 
 def fit_visits(posterior: Posterior, subjects: Ints, fit_changes: Callable[[Table], Model] | None) -> Visits:
@@ -78,10 +79,7 @@ def other_visits(values: Floats, weights: Floats, subjects: Ints, shrinkage: Flo
 
 
 def _sums_of_others(values: Floats, subjects: Ints) -> Floats:
-    sums = np.zeros((subjects.max() + 1, values.shape[1]))
-    for row, subject in zip(values, subjects, strict=True):
-        sums[subject] += row
-    return sums[subjects] - values
+    return np.asarray(group_sums(values, subjects)[subjects] - values)
 
 
 def _visit_values(posterior: Posterior) -> tuple[Floats, Bools]:

@@ -12,7 +12,7 @@ from wideimpute.missingness.empty import empty_samples
 from wideimpute.missingness.mechanism import Mechanism
 from wideimpute.missingness.unmeasured import unmeasured_cells
 from wideimpute.missingness.unmeasured.blocks import NamedBlock, name_blocks
-from wideimpute.preprocessing.scale import LOG
+from wideimpute.preprocessing.transform import LOG
 from wideimpute.stats.moments import medians
 
 

@@ -34,8 +34,8 @@ from wideimpute.missingness.patterns import distinct_samples
 from wideimpute.missingness.unmeasured import UnmeasuredBlock, find_unmeasured
 from wideimpute.preprocessing.bounds import Bounds, StatedBounds, find_bounds, no_bounds
 from wideimpute.preprocessing.encoding import fit_encoding
-from wideimpute.preprocessing.scale import identity
 from wideimpute.preprocessing.scaling import ScaleChoice, decide_scale
+from wideimpute.preprocessing.transform import identity
 from wideimpute.runtime.progress import Counter, Progress
 from wideimpute.runtime.threads import workers
 from wideimpute.stats.censoring import DropoutCurve

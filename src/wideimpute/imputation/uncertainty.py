@@ -32,7 +32,7 @@ def describe_gaps(
             "fill": middle[rows, columns],
             "lower": np.where(numeric, lower[rows, columns], np.nan),
             "upper": np.where(numeric, upper[rows, columns], np.nan),
-            "reason": pd.Categorical.from_codes(prediction.reasons()[rows, columns], pd.Index(REASONS)),
+            "reason": pd.Categorical.from_codes(prediction.reasons(table)[rows, columns], pd.Index(REASONS)),
         }
     )
     if not numeric.all():

@@ -17,8 +17,8 @@ from wideimpute.inference.samples import usable_samples
 from wideimpute.inference.strata import Stratum, stratify
 from wideimpute.inference.testing import Tests, run_tests
 from wideimpute.kernels.gap_likelihood import GAP
-from wideimpute.preprocessing.scale import LINEAR
 from wideimpute.preprocessing.scaling import SCALES
+from wideimpute.preprocessing.transform import LINEAR
 
 _MIN_CHANGE = 0.25
 """In log2 units. Technical bias between groups is often this large, and would be learnt as true change."""

@@ -8,7 +8,13 @@ from wideimpute.inference.censored import CensoredFit, FeatureLimits, Problem, f
 from wideimpute.inference.measurements import Measurements
 from wideimpute.inference.observed import ObservedFit
 from wideimpute.kernels.gap_likelihood import GAP, IGNORED
-from wideimpute.missingness.dropout import SharedLimit, expected_gap_shares, fit_limit, own_limits
+from wideimpute.missingness.dropout import (
+    SharedLimit,
+    expected_gap_shares,
+    fit_limit,
+    own_limits,
+    sample_features,
+)
 from wideimpute.missingness.signs import BETWEEN_SIGN, rank_sign
 
 _MOST_CELLS = 30_000
@@ -79,10 +85,8 @@ def dropout_points(data: Measurements, limit: SharedLimit | None, spread: float)
 
 def _some_features(data: Measurements) -> tuple[Ints, Floats]:
     """Return evenly spaced gappy and complete features, and how many each stands for."""
-    usable = data.shared & data.observed.any(axis=1)
+    usable = np.flatnonzero(data.shared & data.observed.any(axis=1))
     gappy = (data.kinds == GAP).any(axis=1)
     most = int(np.clip(_MOST_CELLS // len(data.batches), _FEWEST_FEATURES, _MOST_FEATURES))
-    kinds = [np.flatnonzero(usable & kind) for kind in (gappy, ~gappy)]
-    steps = [len(kind) // (most + 1) + 1 for kind in kinds]
-    features = np.concatenate([kind[::step] for kind, step in zip(kinds, steps, strict=True)])
-    return features, np.where(gappy[features], *steps) / steps[0]
+    chosen, weights = sample_features(gappy[usable], most)
+    return usable[chosen], weights

@@ -12,8 +12,8 @@ from wideimpute.inference.strata import block_means
 from wideimpute.kernels.gap_likelihood import ABOVE, BELOW, GAP, IGNORED, OBSERVED
 from wideimpute.missingness.unmeasured import find_unmeasured, unmeasured_cells
 from wideimpute.preprocessing.loading import fit_loading
-from wideimpute.preprocessing.scale import LINEAR, LOG, LOGIT, identity
 from wideimpute.preprocessing.scaling import decide_scale
+from wideimpute.preprocessing.transform import LINEAR, LOG, LOGIT, identity
 
 SCALE_NAMES = {LOG: "log2", LOGIT: "log2 odds", LINEAR: "as given"}
 

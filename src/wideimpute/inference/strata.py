@@ -9,6 +9,7 @@ from wideimpute.errors import InputError, listed, option
 from wideimpute.inference.contrasts import Contrast, model_matrix
 from wideimpute.inference.design import ExperimentalDesign
 from wideimpute.kernels.least_squares import Regressors
+from wideimpute.stats.groups import group_sums
 
 _TOLERANCE = 1e-7
 _PAIRING_GAIN = 4.0
@@ -50,9 +51,7 @@ def stratify(design: ExperimentalDesign) -> list[Stratum]:
 
 
 def block_means(rows: Floats, blocks: Ints) -> Floats:
-    totals = np.zeros((blocks.max() + 1, rows.shape[1]))
-    np.add.at(totals, blocks, rows)
-    return totals / np.bincount(blocks)[:, None]
+    return np.asarray(group_sums(rows, blocks) / np.bincount(blocks)[:, None])
 
 
 def _variances(design: ExperimentalDesign, contrast: Contrast) -> tuple[float, float]:

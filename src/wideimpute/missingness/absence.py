@@ -11,8 +11,9 @@ from scipy.cluster.hierarchy import linkage
 from scipy.special import logsumexp, xlogy
 
 from wideimpute.arrays import Bools, Floats, Indices, Ints, Singles, evenly
-from wideimpute.missingness.dropout import OwnLimits, log_choose
+from wideimpute.missingness.dropout import OwnLimits
 from wideimpute.missingness.evidence import Evidence
+from wideimpute.stats.counting import log_choose
 
 _MOST_FEATURES = 4000
 _MOST_SAMPLES = 1000
@@ -60,6 +61,22 @@ class AbsentGaps(NamedTuple):
     level_variances: Floats
     by_cell: Floats
     """(rows, shared columns) The probabilities again."""
+
+    def moments(self, predicted: Singles) -> tuple[Floats, Floats]:
+        """Return each gap's mean if its feature is present there, and if it is absent."""
+        present = np.maximum(predicted, self.deepest)
+        return present, np.minimum(present, self.levels)
+
+    def draw(self, drawn: Singles, width: int, rng: np.random.Generator) -> Floats:
+        """Revise values that were `drawn` as if no feature were absent, in a design of this `width`."""
+        noise = self.spreads * rng.standard_normal(len(self.rows))
+        # A feature is absent from all its samples of a set, or from none.
+        absent = rng.random(width)[self.columns] < self.probabilities
+        present = np.maximum(drawn, self.deepest - self.spreads + noise)
+        # A feature that shows only its top can lie far lower than predicted, but hardly higher.
+        present -= np.sqrt(self.level_variances) * np.abs(rng.standard_normal(width))[self.columns]
+        # The cap of `moments`, applied to a draw, would pull the absent values' mean under their level.
+        return np.where(absent, self.levels + noise, present)
 
 
 class Absence(NamedTuple):

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
-from scipy.special import gammaln, logsumexp
+from scipy.special import logsumexp
 
-from wideimpute.arrays import Floats, Ints
+from wideimpute.arrays import Bools, Floats, Ints, evenly
 from wideimpute.kernels.dropout import Cells, Likelihoods, pattern_likelihoods
 from wideimpute.stats.censoring import probability_low
+from wideimpute.stats.counting import log_choose
 
 LEAST_RATE = 0.002
 """Any cell may be lost by accident."""
@@ -59,6 +60,14 @@ class OwnLimits(NamedTuple):
 
 def feature_levels(cells: Cells) -> Floats:
     return np.asarray(cells.values.mean(axis=1))
+
+
+def sample_features(gappy: Bools, most: int) -> tuple[Ints, Floats]:
+    """Return at `most` so many gappy and so many complete features, and their weights for `fit_limit`."""
+    kinds = np.flatnonzero(gappy), np.flatnonzero(~gappy)
+    spacings = [evenly(len(kind), most) for kind in kinds]
+    chosen = np.concatenate([kind[spacing] for kind, spacing in zip(kinds, spacings, strict=True)])
+    return chosen, np.where(gappy[chosen], 1.0, spacings[1].step / spacings[0].step)
 
 
 def fit_limit(
@@ -146,10 +155,6 @@ def expected_gap_shares(limit: SharedLimit, levels: Floats, spread: float) -> Fl
     )
     found = _likelihoods(typical, cells, limit.limits(levels, np.zeros(1)), np.zeros(1, np.int64))
     return np.exp(found.total[:, 0])
-
-
-def log_choose(total: np.ndarray | int, chosen: np.ndarray) -> Floats:
-    return np.asarray(gammaln(total + 1) - gammaln(chosen + 1) - gammaln(total - chosen + 1))
 
 
 def _limit_of(parameters: Floats) -> SharedLimit:

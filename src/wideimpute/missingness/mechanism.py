@@ -8,8 +8,7 @@ from wideimpute.arrays import Floats, Indices, Singles
 from wideimpute.missingness.dropout import OwnLimits, SharedLimit, fit_limit, own_limits
 from wideimpute.missingness.evidence import Evidence
 from wideimpute.missingness.signs import BETWEEN_SIGN, Forecast, GapSample, level_sign
-from wideimpute.preprocessing.scale import LOG, LOGIT
-from wideimpute.stats.censoring import DropoutCurve, flat_curve
+from wideimpute.stats.censoring import DropoutCurve, flat_curve, low_given_gap
 
 _WITHIN_SIGN = 4.0
 """By how many standard errors gaps must be predicted lower than the observed cells of their columns."""
@@ -138,7 +137,7 @@ def _per_column(sample: GapSample, forced: bool) -> Finding:
         curve.random_rate[numeric] = rate
         below = sample.probability_low(curve)
         for _ in range(30):
-            by_chance = rate / (rate + (1 - rate) * below)
+            by_chance = 1 - low_given_gap(rate, below)
             rate = float(np.clip(sample.share_of_cells(by_chance * sample.gaps), _LEAST_RATE, most))
     curve.random_rate[numeric] = rate
     gain, low_share = sample.judge(rate, below)
@@ -205,11 +204,8 @@ def _halfway_value(limit: SharedLimit, evidence: Evidence) -> float:
     """Return the level at which a feature meets its own limit, in the table's unit."""
     transform = evidence.encoding.transform.take(evidence.encoding.shared)
     level = (limit.midpoint + limit.shifts.mean()) / (1 - limit.slope)
-    if transform.power[0] == LOG:
-        return float(np.exp(level))
-    if transform.power[0] == LOGIT:
-        return float(transform.take(np.arange(1)).backward(np.array([level]))[0])
-    return float(level)
+    # Features with a stray zero have offsets of their own.
+    return float(np.median(transform.backward(level - transform.origins())))
 
 
 def _with_own_limits(finding: Finding, sample: GapSample, forced: bool) -> Finding:

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wideimpute.arrays import Bools, Floats, Ints
+from wideimpute.arrays import Bools, Floats, Ints, evenly
 from wideimpute.data.repeats import find_repeats
 from wideimpute.data.samples import batch_codes
 from wideimpute.data.table import Table
 from wideimpute.missingness.unmeasured import UnmeasuredBlock, unmeasured_cells
+from wideimpute.stats.groups import group_sums
 
 LEAST_LEFT = 3
 """Each feature keeps this many values."""
@@ -108,23 +109,16 @@ def _plex_codes(table: Table, plexes: Sequence[UnmeasuredBlock]) -> Ints:
     return np.unique(codes, return_inverse=True)[1]
 
 
-def _group_sums(marks: Bools, groups: Ints) -> Ints:
-    sums = np.zeros((groups.max() + 1, marks.shape[1]), np.int64)
-    for row, group in zip(marks, groups, strict=True):
-        sums[group] += row
-    return sums
-
-
 def _lost_by_all(gaps: Bools, groups: Ints) -> Bools:
     sizes = np.bincount(groups)[:, None]
     if sizes.max(initial=0) < 2:
         return np.zeros_like(gaps)
-    return np.asarray(((_group_sums(gaps, groups) == sizes) & (sizes > 1))[groups])
+    return np.asarray(((group_sums(gaps, groups) == sizes) & (sizes > 1))[groups])
 
 
 def _hide_by_group(left: Bools, groups: Ints, shares: Floats, rng: np.random.Generator) -> None:
     """Take from `left` all of a feature's cells in some groups, chosen afresh for each feature."""
-    counts = _group_sums(left, groups)
+    counts = group_sums(left, groups)
     order = np.where(counts > 0, rng.random(counts.shape), np.inf).argsort(axis=0)
     remaining = counts.sum(axis=0) - np.take_along_axis(counts, order, axis=0).cumsum(axis=0)
     wanted = _rounded(shares * (counts > 0).sum(axis=0), rng)
@@ -166,7 +160,7 @@ def distinct_samples(table: Table) -> Ints | None:
     bits = np.packbits(table.gaps, axis=1)
     counts = np.bitwise_count(bits).sum(axis=1)
     gappy = np.flatnonzero(counts)
-    probes = gappy[:: len(gappy) // _PROBES + 1]
+    probes = gappy[evenly(len(gappy), _PROBES)]
     common = np.array([np.bitwise_count(bits & bits[row]).sum(axis=1) for row in probes], int).reshape(
         -1, len(bits)
     )

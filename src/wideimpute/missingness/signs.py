@@ -4,11 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.special import expit, logit
+from scipy.stats import rankdata
 
 from wideimpute.arrays import Bools, Floats, Indices, Singles
 from wideimpute.kernels.dropout import Cells
+from wideimpute.missingness.dropout import sample_features
 from wideimpute.missingness.evidence import Evidence
-from wideimpute.stats.censoring import DropoutCurve, probability_low
+from wideimpute.stats.censoring import DropoutCurve, low_given_gap, probability_low
 
 Forecast = Callable[[Indices, DropoutCurve | None], tuple[Floats, Floats]]
 """Gives the mean and spread of each cell of some design columns, as (columns, rows), from the other cells.
@@ -35,12 +37,7 @@ def rank_sign(rates: Floats, levels: Floats) -> float:
     """Return that sign for any features' gap rates and levels."""
     if not len(rates) or np.ptp(rates) == 0 or np.ptp(levels) == 0:
         return 0.0
-    return float(-np.corrcoef(_ranks(rates), _ranks(levels))[0, 1] * np.sqrt(len(rates) - 1))
-
-
-def _ranks(numbers: Floats) -> Floats:
-    ordered = np.sort(numbers)
-    return np.asarray((ordered.searchsorted(numbers, "left") + ordered.searchsorted(numbers, "right")) / 2)
+    return float(-np.corrcoef(rankdata(rates), rankdata(levels))[0, 1] * np.sqrt(len(rates) - 1))
 
 
 class GapSample:
@@ -50,13 +47,13 @@ class GapSample:
         self.design = design
         self.evidence = evidence
         self.forecast = forecast
-        gappy = evidence.plain(columns).any(axis=0)
+        gappy = np.asarray(evidence.plain(columns).any(axis=0))
         most = int(np.clip(_MOST_CELLS // len(design), 10, _MOST_COLUMNS))
-        steps = [-(-int(kind.sum()) // most) or 1 for kind in (gappy, ~gappy)]
-        self.columns: Indices = np.concatenate([columns[gappy][:: steps[0]], columns[~gappy][:: steps[1]]])
+        chosen, weights = sample_features(gappy, most)
+        self.columns: Indices = columns[chosen]
         self.gaps: Bools = evidence.plain(self.columns).T
         self.gappy = self.gaps.any(axis=1)
-        self.weights = np.where(self.gappy, *steps)[:, None] / steps[0]
+        self.weights = weights[:, None]
         self.observed: Bools = ~evidence.gaps.T[self.columns]
         self.used = self.gaps | self.observed
         self.rates = self.gaps.sum(axis=1, keepdims=True) / self.used.sum(axis=1, keepdims=True)
@@ -109,9 +106,9 @@ class GapSample:
 
     def judge(self, random_rate: float, below: Floats) -> tuple[float, float]:
         """Return a curve's gain, and the share of the gaps that it calls low."""
-        low = (1 - random_rate) * below
-        total = random_rate + low
-        return self._gain(logit(np.clip(total, 1e-6, 1 - 1e-6))), float((low / total)[self.gaps].mean())
+        total = random_rate + (1 - random_rate) * below
+        low_share = float(low_given_gap(random_rate, below)[self.gaps].mean())
+        return self._gain(logit(np.clip(total, 1e-6, 1 - 1e-6))), low_share
 
     def gain_without_limit(self) -> float:
         """The gain of gaps that depend on the other columns alone, as in missing at random."""

@@ -8,15 +8,9 @@ from wideimpute.arrays import Bools, Floats, Indices, Singles, runs_of
 from wideimpute.data.table import Table, column_ranges
 from wideimpute.preprocessing.intensities import some_columns
 from wideimpute.preprocessing.loading import Loading, fit_loading
-from wideimpute.preprocessing.scale import (
-    LOG,
-    LOG_FLOOR,
-    Standardisation,
-    Transform,
-    fit_standardisation,
-    identity,
-)
 from wideimpute.preprocessing.scaling import ScaleChoice
+from wideimpute.preprocessing.standardisation import Standardisation, fit_standardisation
+from wideimpute.preprocessing.transform import LOG, LOG_FLOOR, Transform, identity
 from wideimpute.runtime.threads import in_pieces
 
 PADDING = 32

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wideimpute.arrays import Bools, Floats, Indices, Ints
+from wideimpute.arrays import Bools, Floats, Indices, Ints, evenly
 from wideimpute.stats.moments import mean_and_spread, medians, robust_spread
 
 LEAST_SHARING = 20
@@ -32,13 +32,13 @@ _REPLICATES = 3
 
 def some_columns(values: Floats, ascending: Indices | Ints, most: int | None = None) -> Floats:
     """Return these columns, or at `most` so many, evenly spaced. All of them are no copy."""
-    ascending = ascending[:: 1 if most is None else len(ascending) // (most + 1) + 1]
+    ascending = ascending if most is None else ascending[evenly(len(ascending), most)]
     return values if len(ascending) == values.shape[1] else values.take(ascending, axis=1)
 
 
 def _judged(values: Floats, columns: Ints) -> Floats:
     """Return enough cells to judge by, without the columns that a sample of rows leaves constant."""
-    cells = some_columns(values[:: len(values) // (_MOST_JUDGED + 1) + 1], columns, _MOST_JUDGED)
+    cells = some_columns(values[evenly(len(values), _MOST_JUDGED)], columns, _MOST_JUDGED)
     if len(cells) < len(values):
         cells = cells[:, (np.fmax.reduce(cells) > np.fmin.reduce(cells))]
     return cells.astype(np.float64, copy=False)

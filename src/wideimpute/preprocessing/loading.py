@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wideimpute.arrays import Floats, Indices
+from wideimpute.arrays import Floats, Indices, evenly
 from wideimpute.stats.moments import medians, robust_spread
 
 _MOST_REFERENCES = 1000
@@ -68,9 +68,12 @@ def fit_loading(values: Floats, shared: Indices, whole: bool) -> Loading:
     """Fit by median polish (Tukey 1977). Unless loading is removed `whole`, only far offsets are."""
     if not len(shared):
         return NO_LOADING
-    values = values[:: len(values) // (_MOST_ROWS + 1) + 1]
-    columns = shared[:: len(shared) // (2 * _MOST_REFERENCES) + 1]
+    values = values[evenly(len(values), _MOST_ROWS)]
+    columns = shared[evenly(len(shared), 2 * _MOST_REFERENCES)]
     gaps = np.isnan(values[:, columns]).sum(axis=0)
+    columns, gaps = columns[gaps < len(values)], gaps[gaps < len(values)]
+    if not len(columns):
+        return NO_LOADING
     steady = gaps <= np.quantile(gaps, _STEADY_SHARE)
     references = np.concatenate([columns[steady], columns[~steady]])
     cells = values[:, references].astype(np.float64)

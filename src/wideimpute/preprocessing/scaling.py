@@ -9,7 +9,8 @@ from wideimpute.data.table import Table, column_ranges
 from wideimpute.errors import InputError, option
 from wideimpute.preprocessing.bounds import Bounds, find_bounds
 from wideimpute.preprocessing.intensities import favours_logs, is_one_assay, sharing_a_unit, some_columns
-from wideimpute.preprocessing.scale import LINEAR, LOG, LOGIT, ROOT, Transform, identity, landmarks
+from wideimpute.preprocessing.standardisation import order_statistics
+from wideimpute.preprocessing.transform import LINEAR, LOG, LOGIT, ROOT, Transform, identity
 from wideimpute.stats.moments import mean_and_spread
 
 SCALES = ("auto", "log", "linear")
@@ -129,7 +130,7 @@ def _take_roots(values: Floats, candidates: Bools, transform: Transform) -> None
     columns = np.flatnonzero(candidates)
     if not len(columns):
         return
-    _, (least, low, lower_quartile, upper_quartile, high, greatest) = landmarks(values[:, columns])
+    _, (least, low, lower_quartile, upper_quartile, high, greatest) = order_statistics(values[:, columns])
     # Where many cells sit at one end, as in a column of 0 and 1, squaring a predicted root would bias it.
     rising = (least >= 0) & (lower_quartile > least)
     falling = (greatest <= 0) & (upper_quartile < greatest)

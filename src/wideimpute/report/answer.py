@@ -22,15 +22,14 @@ _CLEARLY_LESS = 0.95
 _FEW_SAMPLES = 40
 _FEW_GROUPS = 10
 _SOME_LOW = 0.05
-_MANY_LOW = 0.25
-"""Shares of the gaps that are low values: enough for a caution, and enough to withhold the advice."""
+"""If this share of the gaps are low values, that is worth a caution."""
 
 
 def headline(findings: ComparisonFindings) -> str:
     recommended = findings.verdict.recommended
     if recommended is None:
         return "No method finished, so none can be recommended."
-    if is_unjudged(findings):
+    if findings.verdict.withheld:
         return "Hidden cells cannot show which method suits this table's gaps."
     if recommended == NONE:
         return f"Leave the gaps to the {findings.verdict.kind.model}."
@@ -43,7 +42,7 @@ def reasons(findings: ComparisonFindings) -> list[str]:
     if verdict.recommended is None:
         return []
     sentences = [_on_error(verdict), _on_score(verdict), _on_imputing(verdict)]
-    if is_unjudged(findings):
+    if findings.verdict.withheld:
         sentences = [
             f"{on_unseen_values(findings)} {_on_lowest_values(findings)}".strip(),
             f"What could be judged: for cells that were detected, {spoken(verdict.recommended)} ranks first.",
@@ -54,16 +53,12 @@ def reasons(findings: ComparisonFindings) -> list[str]:
 
 def next_step(findings: ComparisonFindings) -> tuple[str, str] | None:
     """Return a lead-in, and the command or code that fills the table."""
-    imputers = findings.verdict.ranking.index.drop(NONE, errors="ignore")
-    if not len(imputers):
+    name = findings.verdict.method_to_run
+    if name is None:
         return None
-    name = imputers[0]
     lead = "If you need a complete table:" if findings.verdict.recommended == NONE else "To fill the table:"
-    if is_unjudged(findings) and len(errors := _low_value_errors(findings)):
-        name, lead = (
-            str(errors.idxmin()),
-            "To fill the table with the method that did best on the lowest values:",
-        )
+    if findings.verdict.by_lowest_values:
+        lead = "To fill the table with the method that did best on the lowest values:"
     method, scale = findings.comparison.methods[name], findings.comparison.scale
     scale = None if scale == "auto" else scale
     if findings.command is not None:
@@ -217,18 +212,6 @@ def _reply(gain: Interval, name: str) -> str:
     return f"{reply} ({name} {number(gain.mean, '+')}, 95% interval {bounds(gain.low, gain.high, '+')})."
 
 
-def is_unjudged(findings: ComparisonFindings) -> bool:
-    """Tell whether so many real gaps are low values that the ranking does not speak for them."""
-    comparison = findings.comparison
-    return findings.low_share >= _MANY_LOW and comparison.mechanism != "mnar" and comparison.rates[-1] > 0
-
-
-def _low_value_errors(findings: ComparisonFindings) -> "pd.Series[float]":
-    errors = findings.errors
-    errors = errors[(errors["mechanism"] == "mnar") & errors["method"].isin(findings.verdict.ranking.index)]
-    return errors.groupby("method")["nrmse"].mean()
-
-
 def on_unseen_values(findings: ComparisonFindings) -> str:
     return (
         f"About {findings.low_share:.0%} of the table's gaps are values too low to detect. Only detected "
@@ -237,7 +220,7 @@ def on_unseen_values(findings: ComparisonFindings) -> str:
 
 
 def _on_lowest_values(findings: ComparisonFindings) -> str:
-    errors = _low_value_errors(findings).sort_values()
+    errors = findings.verdict.low_errors
     if len(errors) < 2:
         return ""
     return (
@@ -249,10 +232,10 @@ def _on_lowest_values(findings: ComparisonFindings) -> str:
 
 def _on_low_values(findings: ComparisonFindings) -> list[str]:
     """Mention gaps below a limit, and warn if another method would be clearly better for those."""
-    if is_unjudged(findings):
+    if findings.verdict.withheld:
         return []
     notes = [on_unseen_values(findings)] if findings.low_share >= _SOME_LOW else []
-    errors = _low_value_errors(findings)
+    errors = findings.verdict.low_errors
     chosen = errors.get(findings.verdict.recommended, 0.0)
     if findings.comparison.mechanism != "mnar" and errors.min() < _CLEARLY_LESS * chosen:
         notes.append(

@@ -3,13 +3,12 @@
 import os
 from pathlib import Path
 
-from wideimpute.data.literal import literal_frame
 from wideimpute.inference.analysis import Analysis
 from wideimpute.report import differential_figures as figures
 from wideimpute.report import differential_text as text
 from wideimpute.report.page import render
-from wideimpute.runtime.atomic import replacing
-from wideimpute.study.store import make_folder
+from wideimpute.report.writing import write_csv, write_page
+from wideimpute.runtime.atomic import make_folder
 
 _MOST_DRAWN = 12
 """Further terms keep their counts, and their rows in the table of results."""
@@ -17,10 +16,8 @@ _MOST_DRAWN = 12
 
 def save(analysis: Analysis, folder: str | os.PathLike[str]) -> None:
     make_folder(Path(folder))
-    with replacing(Path(folder) / "results.csv") as draft:
-        literal_frame(analysis.table).to_csv(draft, index=False, float_format="%.6g", encoding="utf-8")
-    with replacing(Path(folder) / "report.html") as draft:
-        draft.write_text(_page(analysis), "utf-8")
+    write_csv(analysis.table, Path(folder) / "results.csv", float_format="%.6g")
+    write_page(_page(analysis), Path(folder) / "report.html")
 
 
 def _page(analysis: Analysis) -> str:

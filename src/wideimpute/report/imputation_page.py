@@ -16,7 +16,7 @@ from wideimpute.report.canvas import BLUE, MUTED, canvas, label
 from wideimpute.report.gaps import gap_figure
 from wideimpute.report.imputation_text import findings, methods_paragraph
 from wideimpute.report.page import render
-from wideimpute.runtime.atomic import replacing
+from wideimpute.report.writing import write_page
 
 _MOST_ROWS = 15
 _PANELS = 6
@@ -54,8 +54,7 @@ def save_page(summary: Summary, table: Table, result: Table, path: str | os.Path
         gappy=len(worst),
         paragraph=methods_paragraph(summary),
     )
-    with replacing(path) as draft:
-        draft.write_text(page, encoding="utf-8")
+    write_page(page, path)
 
 
 def _as_text(diagnostics: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from wideimpute.errors import counted
 from wideimpute.evaluation.boosting import Boosting
 from wideimpute.evaluation.outcomes import CLASSES, CONTINUOUS, SURVIVAL
 from wideimpute.missingness.unmeasured import unmeasured_cells
-from wideimpute.report.answer import is_unjudged, on_unseen_values, series, spoken
+from wideimpute.report.answer import on_unseen_values, series, spoken
 from wideimpute.report.tables import in_words, percent
 from wideimpute.study.cohort import Cohort
 from wideimpute.study.comparison import Comparison
@@ -115,7 +115,7 @@ def _choosing(findings: ComparisonFindings) -> str:
     rule = (
         f"the least error{among}" if comparison.rates[-1] > 0 and recommended != NONE else f"the best {score}"
     )
-    if is_unjudged(findings):
+    if findings.verdict.withheld:
         return f"The method with {rule} was {spoken(recommended)}. {on_unseen_values(findings)}"
     return f"The method with {rule} was chosen: {spoken(recommended)}."
 

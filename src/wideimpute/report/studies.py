@@ -8,16 +8,15 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from wideimpute.data.literal import literal_frame
 from wideimpute.report import answer, fill_figures, protocol, tables
 from wideimpute.report.canvas import save_figure
 from wideimpute.report.gaps import gap_figure
 from wideimpute.report.page import render
 from wideimpute.report.score_figures import paper_figures
-from wideimpute.runtime.atomic import replacing
+from wideimpute.report.writing import write_csv, write_page
+from wideimpute.runtime.atomic import make_folder
 from wideimpute.study.contestants import REFERENCE
 from wideimpute.study.results import ComparisonFindings, Findings
-from wideimpute.study.store import make_folder
 
 
 def simulation_text(findings: Findings) -> str:
@@ -116,8 +115,7 @@ def _save(
 ) -> None:
     make_folder(folder)
     for name, frame in {"scores": findings.scores, "summary": findings.summary, **frames}.items():
-        with replacing(folder / f"{name}.csv") as draft:
-            literal_frame(frame).to_csv(draft, index=False)
+        write_csv(frame, folder / f"{name}.csv")
     for name, figure in figures.items():
         save_figure(figure, folder / f"{name}.svg")
         # The first drawing settled the layout, which is half the cost of each.
@@ -131,5 +129,4 @@ def _save(
         differences=tables.difference_tables(findings.summary),
         **context,
     )
-    with replacing(folder / "report.html") as draft:
-        draft.write_text(page, encoding="utf-8")
+    write_page(page, folder / "report.html")

@@ -31,3 +31,10 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot use {folder} as a folder: {error.strerror}") from error

@@ -36,6 +36,12 @@ def flat_curve(size: int) -> DropoutCurve:
     return DropoutCurve(np.ones(size), np.zeros(size), np.zeros(size), np.full(size, -np.inf), np.zeros(size))
 
 
+def low_given_gap(random_rate: Floats | float, below: Floats) -> Floats:
+    """Return the probability that a gap is a low value, from that of its value lying `below` the limit."""
+    low = (1 - random_rate) * below
+    return np.asarray(low / (low + random_rate + 1e-300))
+
+
 def probability_low(means: Floats, spreads: Floats, midpoints: Floats, softness: Floats) -> Floats:
     """Return the probability that a predicted value is lost to the limit."""
     parts = (

@@ -167,7 +167,8 @@ class Comparison:
         return None if outcome is None else _checksum(outcome.values)
 
     def _usual_methods(self) -> list[str]:
-        positive = not (self.cohort.table.values < 0).any()
+        table = self.cohort.table
+        positive = not (table.values < 0).any() or (table.assay.scale == "log" and not self.format_1)
         optional = {"half-minimum": positive, NONE: self.takes_gaps}
         return ["auto", *PAPER_METHODS, "knn", "mean", *(name for name in optional if optional[name])]
 

@@ -14,7 +14,7 @@ from wideimpute.study.contestants import NONE, REFERENCE
 from wideimpute.study.simulation import Simulation
 from wideimpute.study.store import Store
 from wideimpute.study.summary import Uncertainty, failures, summarise
-from wideimpute.study.verdict import Verdict, judge
+from wideimpute.study.verdict import Verdict, allow_for_low_values, judge
 
 _KEYS = ["replicate", "rate", "method"]
 
@@ -60,6 +60,13 @@ class ComparisonFindings(Findings):
         probes = imputed[imputed["mechanism"].isin(PROBES)].dropna(subset="nrmse")
         sampled = imputed[imputed["rate"] == comparison.rates[-1]].dropna(subset="pairs")
         pairs = dict(zip(sampled["method"], sampled["pairs"], strict=True))
+        errors = probes.groupby(["mechanism", "rate", "method"], sort=False)["nrmse"].mean().reset_index()
+        low_share = 0.0 if store.format_1 else _low_share(comparison)
+        verdict = judge(
+            scores[~scores["method"].isin(failed)], comparison.uncertainty, comparison.cohort.kind
+        )
+        # A ranking on the lowest values, or on the table's own gaps alone, does speak for low values.
+        judges_low = comparison.mechanism == "mnar" or comparison.rates[-1] == 0
         return cls(
             scores=scores,
             summary=summarise(scores, comparison.uncertainty),
@@ -70,16 +77,14 @@ class ComparisonFindings(Findings):
             },
             failures=failures(records),
             comparison=comparison,
-            verdict=judge(
-                scores[~scores["method"].isin(failed)], comparison.uncertainty, comparison.cohort.kind
-            ),
-            errors=probes.groupby(["mechanism", "rate", "method"], sort=False)["nrmse"].mean().reset_index(),
+            verdict=allow_for_low_values(verdict, errors, 0.0 if judges_low else low_share),
+            errors=errors,
             seconds=imputed.groupby("method", sort=False)["seconds"].median().dropna(),
             pairs={
                 name: np.frombuffer(blob, np.float32).reshape(2, -1) for name, blob in pairs.items() if blob
             },
             near_duplicates=comparison.cohort.near_duplicates(),
-            low_share=0.0 if store.format_1 else _low_share(comparison),
+            low_share=low_share,
             command=command,
         )
 

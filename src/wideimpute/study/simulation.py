@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from wideimpute.checks import check_count, check_number
+from wideimpute.checks import check_count
 from wideimpute.data.table import Table
 from wideimpute.errors import InputError
-from wideimpute.evaluation.boosting import GradientBoosting
+from wideimpute.evaluation.boosting import GradientBoosting, check_boosting
 from wideimpute.evaluation.mechanisms import check_mechanism, hide
 from wideimpute.evaluation.outcomes import CLASSES, Outcome
 from wideimpute.evaluation.splits import TEST_SHARE, draw_split
@@ -52,14 +52,7 @@ class Simulation:
         self.methods = name_methods(methods)
         self.mechanism = check_mechanism(mechanism)
         self.seed = check_count("the seed", seed, 0)
-        self.boosting: dict[str, Any] = {
-            "n_trees": check_count("n_trees", n_trees, 1),
-            "depth": check_count("depth", depth, 1),
-            "shrinkage": check_number("shrinkage", shrinkage, 1e-6, 1),
-            "bag_fraction": None,
-        }
-        if bag_fraction is not None:
-            self.boosting["bag_fraction"] = check_number("bag_fraction", bag_fraction, 0, 1)
+        self.boosting = check_boosting(n_trees, depth, shrinkage, bag_fraction)
         if bag_fraction is not None and bag_fraction * design.n_samples * (1 - TEST_SHARE) < 3:
             raise InputError(
                 f"a bag_fraction of {bag_fraction:g} leaves too few of {design.n_samples} samples to split"

@@ -13,6 +13,7 @@ import pandas as pd
 
 from wideimpute.errors import InputError
 from wideimpute.evaluation.trial import Score
+from wideimpute.runtime.atomic import make_folder
 
 FILE = "run.sqlite"
 FORMAT = 2
@@ -90,13 +91,6 @@ def format_1_settings(folder: str | os.PathLike[str] | None) -> dict[str, Any] |
         database.execute("PRAGMA locking_mode = EXCLUSIVE")
         return _settings(database) if _format(database) == 1 else None
     return None
-
-
-def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot use {folder} as a folder: {error.strerror}") from error
 
 
 def _prepare(folder: Path) -> Path:

@@ -1,6 +1,6 @@
 """Which method to use, from the scores of a comparison."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,8 @@ import pandas as pd
 from wideimpute.evaluation.outcomes import Kind
 from wideimpute.study.contestants import NONE, REFERENCE
 from wideimpute.study.summary import ANY, Interval, Uncertainty
+
+_MANY_LOW = 0.25
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,20 @@ class Verdict:
     hidden_gain: Interval | None = None
     """The score of the best-ranked imputer less that of leaving the gaps to the model: on the
     table as it is, and with cells hidden."""
+    low_errors: "pd.Series[float]" = field(default_factory=pd.Series)
+    """Each ranked method's error when the lowest values are hidden, the least first."""
+    withheld: bool = False
+    """So many of the table's gaps are low values that the ranking does not speak for them."""
+
+    @property
+    def by_lowest_values(self) -> bool:
+        return self.withheld and len(self.low_errors) > 0
+
+    @property
+    def method_to_run(self) -> str | None:
+        """The imputer to run: the best ranked, or if that is `withheld`, the best on the lowest values."""
+        imputers = self.low_errors.index if self.by_lowest_values else self.ranking.index
+        return next((str(name) for name in imputers if name != NONE), None)
 
 
 def judge(scores: pd.DataFrame, uncertainty: Uncertainty, kind: Kind) -> Verdict:
@@ -61,6 +77,13 @@ def judge(scores: pd.DataFrame, uncertainty: Uncertainty, kind: Kind) -> Verdict
         _gain(scores[own], imputers, uncertainty, kind),
         _gain(scores[~own], imputers, uncertainty, kind),
     )
+
+
+def allow_for_low_values(verdict: Verdict, errors: pd.DataFrame, unjudged_share: float) -> Verdict:
+    """`unjudged_share` of the table's gaps are low values, which the ranking cannot speak for."""
+    errors = errors[(errors["mechanism"] == "mnar") & errors["method"].isin(verdict.ranking.index)]
+    low_errors = errors.groupby("method")["nrmse"].mean().sort_values(kind="stable")
+    return replace(verdict, low_errors=low_errors, withheld=unjudged_share >= _MANY_LOW)
 
 
 def _differences(kind: Kind) -> tuple[float, float]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import check_array
 
+from wideimpute.arrays import Bools
 from wideimpute.data.frames.base import Filled, as_floats, narrowed
 from wideimpute.data.frames.pandas_frames import PandasSource
 from wideimpute.data.table import Table
@@ -32,6 +33,11 @@ class ArraySource:
         self.array = data
         integer = np.full(data.shape[1], data.dtype.kind in "iu")
         self.table = Table(as_floats(data), tuple(range(data.shape[1])), {}, integer)
+
+    def without(self, hidden: Bools) -> Any:
+        if self.mixed is not None:
+            return self.mixed.without(hidden).to_numpy(dtype=object)
+        return np.where(hidden, np.nan, self.array)
 
     def restore(self, filled: Filled) -> Any:
         if self.mixed is not None:

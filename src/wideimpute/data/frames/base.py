@@ -91,6 +91,9 @@ class Source(Protocol):
     def restore(self, filled: Filled) -> Any:
         """Return a copy of the input that holds the fills."""
 
+    def without(self, hidden: Bools) -> Any:
+        """Return a copy of the input with gaps in these cells."""
+
 
 def narrowed(numbers: Floats, dtype: Any) -> Any:
     """Round for an integer type, and keep within any type's range."""

@@ -6,7 +6,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from wideimpute.arrays import Ints
+from wideimpute.arrays import Bools, Ints
 from wideimpute.data.frames import arrow
 from wideimpute.data.frames.base import Filled, declared_columns, factorised, narrowed, refuse_stray_words
 from wideimpute.data.table import Table
@@ -39,6 +39,14 @@ class NarwhalsSource:
             elif not (dtype == nw.Unknown and cells.is_null().all()):
                 self.inert.append(column)
         self.table = Table(values, self.names, levels, np.array([*map(_is_integer, self.dtypes)], bool))
+
+    def without(self, hidden: Bools) -> Any:
+        changed = (
+            cells.scatter(np.flatnonzero(rows), None)
+            for cells, rows in zip(self.frame.iter_columns(), hidden.T, strict=True)
+            if rows.any()
+        )
+        return self.frame.with_columns(*changed).to_native()
 
     def restore(self, filled: Filled) -> Any:
         positions = filled.positions

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_hashable
 
-from wideimpute.arrays import Floats
+from wideimpute.arrays import Bools, Floats
 from wideimpute.data.frames import arrow
 from wideimpute.data.frames.base import Filled, declared_columns, factorised, narrowed, refuse_stray_words
 from wideimpute.data.table import Table
@@ -41,6 +41,9 @@ class PandasSource:
             if labels is not None:
                 levels[column] = labels
         self.table = Table(values, names, levels, np.array([*map(_is_integer, self.dtypes)], bool))
+
+    def without(self, hidden: Bools) -> Any:
+        return self.frame.mask(hidden)
 
     def restore(self, filled: Filled) -> pd.DataFrame:
         frame = self.frame

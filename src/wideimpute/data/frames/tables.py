@@ -14,6 +14,7 @@ class TableSource:
     named = True
 
     def __init__(self, table: Table) -> None:
+        self._given = table
         self.inert: list[int] = []
         self.table = replace(
             table,
@@ -22,6 +23,9 @@ class TableSource:
             if table.integer is None
             else np.asarray(table.integer, bool),
         )
+
+    def without(self, hidden: Bools) -> Any:
+        return replace(self._given, values=np.where(hidden, np.nan, self._given.values))
 
     def restore(self, filled: Filled) -> Table:
         table, filled = _with_absent_features(self.table, filled)

@@ -54,12 +54,17 @@ class Median(_ConstantMethod):
 
 
 class HalfMinimum(_ConstantMethod):
-    """Half the column's least observed value, for positive data whose gaps lie below a detection limit."""
+    """Half the column's least observed value, for positive data whose gaps lie below a detection limit.
+
+    Where the source says that the values are logarithms, the intensity is halved and not its logarithm.
+    """
 
     uses_scale = False
 
     def _statistic(self, table: Table) -> Floats:
         least: Floats = np.fmin.reduce(table.values, axis=0)
+        if table.assay.scale == "log":
+            return least - 1
         if (least < 0).any():
             name = table.columns[int(np.argmax(least < 0))]
             raise InputError(f"half-minimum needs positive data, but column {name!r} has a negative value")

@@ -65,19 +65,18 @@ class _Predictor(Predictor[Machines]):
 
 
 class _Learner(Learner[Machines]):
+    predictor: _Predictor
+
     def __init__(self, method: "Svm", design: Design) -> None:
         self.method, self.design = method, design
         values = design.values[:, : design.width]
         # Fills shrink a column's spread, and e1071 scales the columns as they stand.
         scales: Singles = np.reciprocal(values.std(axis=0, ddof=1), dtype=np.float32)
         self.shared = TrainingRows(design.values.copy(), design.values, scales)
-        self.rows = _Predictor(self.shared, design.values)
-
-    def refresh(self, columns: Indices) -> None:
-        self.rows.refresh(columns)
+        self.predictor = _Predictor(self.shared, design.values)
 
     def fit(self, targets: Targets) -> Fit[Machines]:
-        method, geometry, rows = self.method, self.rows.geometry, len(self.design.values)
+        method, geometry, rows = self.method, self.predictor.geometry, len(self.design.values)
         responses, costs = np.zeros((2, len(targets.columns), geometry.anchors.shape[1]), np.float32)
         duals = np.zeros_like(costs)
         counts = np.count_nonzero(targets.weights, axis=1)

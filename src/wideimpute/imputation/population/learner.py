@@ -4,7 +4,7 @@ import numpy as np
 
 from wideimpute.arrays import Floats, Indices, Singles
 from wideimpute.imputation.population.mixture import RANDOM_GAPS, Mixture
-from wideimpute.imputation.population.projection import Population, project
+from wideimpute.imputation.population.projection import Population, fit_population
 from wideimpute.kernels.mixture import DF, Dropout
 from wideimpute.missingness.evidence import Evidence
 from wideimpute.stats.censoring import DropoutCurve, flat_curve
@@ -76,7 +76,7 @@ class PopulationLearner:
         means, variances = self._mixture.finish(self._dropout, np.random.default_rng(seed))
         counts = self._gaps.sum(axis=1)
         gap_variances = (variances / self._units**2).sum(axis=1) / np.maximum(counts, 1)
-        return project(
+        return fit_population(
             (means - self._origins) / self._units,
             noise,
             np.where(counts > 0, gap_variances, noise**2),

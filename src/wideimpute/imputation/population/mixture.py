@@ -6,7 +6,7 @@ variance, and its components gather the features that move together.
 
 import numpy as np
 
-from wideimpute.arrays import Floats
+from wideimpute.arrays import Floats, evenly
 from wideimpute.kernels.mixture import DF, Components, Dropout, Moments, Sums, expect, hold_out
 
 RANDOM_GAPS = Dropout(*np.empty((4, 0, 0)))
@@ -31,7 +31,7 @@ class Mixture:
 
     def __init__(self, values: Floats) -> None:
         self.values = values
-        self._fitted = slice(None, None, len(values) // (_MOST_FITTED + 1) + 1)
+        self._fitted = evenly(len(values), _MOST_FITTED)
         samples = values.shape[1]
         levels = np.nanmean(values, axis=1)
         self._level_variance = levels.var() + 1

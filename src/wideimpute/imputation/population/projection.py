@@ -68,7 +68,7 @@ class Population(NamedTuple):
         return self.basis @ coefficients, variance
 
 
-def project(
+def fit_population(
     completed: Floats,
     noise: Floats,
     gap_variances: Floats,

@@ -17,7 +17,7 @@ from wideimpute.missingness.absence import Absence
 from wideimpute.missingness.coverage import Coverage
 from wideimpute.preprocessing.bounds import Bounds
 from wideimpute.preprocessing.encoding import Encoding
-from wideimpute.preprocessing.scale import Transform
+from wideimpute.preprocessing.transform import Transform
 from wideimpute.stats.calibration import Calibration
 from wideimpute.stats.censoring import DropoutCurve
 

@@ -25,7 +25,8 @@ from wideimpute.missingness.coverage import Coverage
 from wideimpute.preprocessing.bounds import Bounds
 from wideimpute.preprocessing.encoding import Encoding
 from wideimpute.preprocessing.loading import Loading
-from wideimpute.preprocessing.scale import Standardisation, Transform
+from wideimpute.preprocessing.standardisation import Standardisation
+from wideimpute.preprocessing.transform import Transform
 from wideimpute.stats.calibration import Calibration
 from wideimpute.stats.censoring import DropoutCurve
 

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from wideimpute.arrays import Bools, Floats, Ints
+from wideimpute.arrays import Bools, Floats, Ints, evenly
 from wideimpute.data.table import Table
+from wideimpute.stats.counting import share_higher
 
 _NEARLY_ALL = 2 / 3
 _SCARCE = 0.35
@@ -27,11 +28,10 @@ def are_scarce(table: Table, chosen: Bools, others: Bools) -> bool:
     # The midrange is cheap, and needs no care for empty features.
     levels = np.fmin.reduce(table.values, axis=0) / 2 + np.fmax.reduce(table.values, axis=0) / 2
     levels[list(table.levels)] = np.nan
-    ours, theirs = levels[chosen & ~np.isnan(levels)], np.sort(levels[others & ~np.isnan(levels)])
+    ours, theirs = levels[chosen & ~np.isnan(levels)], levels[others & ~np.isnan(levels)]
     if not len(ours) or not len(theirs):
         return False
-    beaten = theirs.searchsorted(ours, "left") + theirs.searchsorted(ours, "right")
-    return bool(beaten.mean() / (2 * len(theirs)) < _SCARCE)
+    return share_higher(ours, theirs) < _SCARCE
 
 
 def far_lower(table: Table, rows: Bools) -> tuple[int, int]:
@@ -58,7 +58,7 @@ def far_lower(table: Table, rows: Bools) -> tuple[int, int]:
 
 
 def _at_most(rows: Ints) -> Ints:
-    return rows[:: len(rows) // (_MOST_COMPARED + 1) + 1]
+    return rows[evenly(len(rows), _MOST_COMPARED)]
 
 
 def is_monotone(amounts: Floats | Ints) -> bool:

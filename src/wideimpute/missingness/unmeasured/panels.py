@@ -8,13 +8,13 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln
 from scipy.stats import hypergeom
 
 from wideimpute.arrays import Bools, Floats, Ints, Singles
 from wideimpute.data.table import Table
 from wideimpute.missingness.unmeasured.candidates import WITNESS_RATE, candidate_rows
 from wideimpute.missingness.unmeasured.edges import are_scarce, far_lower, has_run, nearly_all, runs
+from wideimpute.stats.counting import log_choose
 
 _MOST_PASSES = 8
 
@@ -46,13 +46,13 @@ _RELIABLE_RATE = 0.02
 """A few alike samples share many ordinary gaps, so their witnesses must be all but complete elsewhere."""
 
 
-class Panel(NamedTuple):
+class PanelBlock(NamedTuple):
     rows: Ints
     columns: Ints
     by_batch: bool
 
 
-def find_panels(table: Table, gaps: Bools, batches: Ints | None, ordered: bool) -> list[Panel]:
+def find_panels(table: Table, gaps: Bools, batches: Ints | None, ordered: bool) -> list[PanelBlock]:
     """Take the largest blocks first, and search again without them, since one can blur another's edge.
 
     `ordered` tells whether runs of columns mean anything.
@@ -61,7 +61,7 @@ def find_panels(table: Table, gaps: Bools, batches: Ints | None, ordered: bool) 
     if needs_run and has_run(gaps, math.ceil(_LEAST_SHARE_IF_FEW * gaps.shape[1] / 2)).sum() < 2:
         return []
     cells = gaps.astype(np.float32)
-    panels: list[Panel] = []
+    panels: list[PanelBlock] = []
     for _ in range(_MOST_PASSES):
         before = len(panels)
         totals = cells.sum(axis=0).astype(np.int64)
@@ -90,9 +90,9 @@ class _Block:
         self.expected = float(_chance_of_all(totals[self.telling], self.size, self.n_rows).sum())
 
 
-def _judge(table: Table, block: _Block, batches: Ints | None, ordered: bool) -> Panel | None:
+def _judge(table: Table, block: _Block, batches: Ints | None, ordered: bool) -> PanelBlock | None:
     by_batch = batches is not None and block.size >= _LEAST_BATCH and _are_whole_batches(block.rows, batches)
-    search = 0.0 if by_batch else float(_log_choose(block.n_rows, block.size))
+    search = 0.0 if by_batch else float(log_choose(block.n_rows, block.size))
     if block.count <= block.expected or _surprise(block.count, block.expected) - search < _LEAST_SURPRISE:
         return None
     in_runs = _long_runs(block.whole) & ordered
@@ -104,7 +104,9 @@ def _judge(table: Table, block: _Block, batches: Ints | None, ordered: bool) -> 
     if not by_batch and (_has_ragged_rows(block) or _has_low_edge(table, block)):
         return None
     members = in_runs if by_run else _members(block)
-    return Panel(np.flatnonzero(block.rows), np.flatnonzero(members), by_batch) if members.any() else None
+    return (
+        PanelBlock(np.flatnonzero(block.rows), np.flatnonzero(members), by_batch) if members.any() else None
+    )
 
 
 def _means_undetected(table: Table) -> bool:
@@ -151,14 +153,10 @@ def _are_whole_batches(rows: Bools, batches: Ints) -> bool:
     return bool(batches[rows].min() >= 0 and not np.isin(batches[~rows], batches[rows]).any())
 
 
-def _log_choose(n: Ints | int, k: int) -> Floats:
-    return np.asarray(gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1))
-
-
 def _chance_of_all(totals: Ints, size: int, n_rows: int) -> Floats:
     """Return the chance that each feature's gaps, if dealt at random, cover `size` given rows."""
     counts = np.arange(size, n_rows + 1)
-    chances = np.exp(_log_choose(counts, size) - _log_choose(n_rows, size))
+    chances = np.exp(log_choose(counts, size) - log_choose(n_rows, size))
     return np.concatenate([np.zeros(size), np.maximum(chances, np.finfo(np.float64).tiny)])[totals]
 
 

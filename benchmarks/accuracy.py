@@ -7,16 +7,13 @@ FOLDER holds NAME.parquet tables, each with a `label` column, and may hold peers
 deviations of each complete column. The part "mixed" needs R's missForest; $RSCRIPT picks the R.
 """
 
-import sys
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from scipy.stats import gmean
 
 from benchmarks import rivals
 from benchmarks.tables import RAW_INTENSITIES, complete_table, nrmse, random_gaps
-from benchmarks.timing import print_table
+from benchmarks.timing import run_parts
 from wideimpute import WideImputer, ampute
 
 MIXED = "cad_clinical_mixed"
@@ -171,11 +168,5 @@ def mixed(folder):
         yield {"imputer": name, "numeric error": numeric, "wrong categories": wrong}
 
 
-PARTS = {part.__name__: part for part in (stored, rates, raw, outlier, little, mixed)}
-
 if __name__ == "__main__":
-    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(PARTS):
-        sys.exit(f"{__doc__}\nParts: {', '.join(PARTS)}")
-    for part in sys.argv[2:] or PARTS:
-        print(PARTS[part].__doc__, end="\n\n")
-        print_table(PARTS[part](Path(sys.argv[1])))
+    run_parts((stored, rates, raw, outlier, little, mixed), __doc__)

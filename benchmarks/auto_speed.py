@@ -5,15 +5,13 @@ Usage: python -m benchmarks.auto_speed FOLDER [PART ...]
 The part "peers" takes about 20 minutes and needs R's missForest; $RSCRIPT picks the R.
 """
 
-import sys
 import time
-from pathlib import Path
 
 import numpy as np
 
 from benchmarks import rivals
 from benchmarks.tables import complete_table, factor_table, nrmse, random_gaps
-from benchmarks.timing import print_table, timed
+from benchmarks.timing import run_parts, timed
 from wideimpute import WideImputer
 from wideimpute.errors import InputError
 
@@ -61,12 +59,6 @@ def refusal(folder):
         yield {"seconds": time.perf_counter() - start, "message": str(error)}
 
 
-PARTS = {part.__name__: part for part in (peers, refusal)}
-
 if __name__ == "__main__":
-    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(PARTS):
-        sys.exit(f"{__doc__}\nParts: {', '.join(PARTS)}")
     warm_up()
-    for part in sys.argv[2:] or PARTS:
-        print(PARTS[part].__doc__, end="\n\n")
-        print_table(PARTS[part](Path(sys.argv[1])))
+    run_parts((peers, refusal), __doc__)

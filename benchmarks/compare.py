@@ -13,24 +13,17 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
-from sklearn.linear_model import ElasticNetCV, LassoCV, RidgeCV
+from sklearn.linear_model import RidgeCV
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVR
-from sklearn.tree import DecisionTreeRegressor
 
+from benchmarks import rivals
 from benchmarks.timing import print_table, timed
 from wideimpute import ampute, compare, read_table
 from wideimpute.evaluation.mechanisms import hide
 from wideimpute.study.synthetic import Design
 
 # `auto` has no twin. Cross-validated ridge regression is its nearest and cheapest relative.
-REGRESSORS = {
-    "auto": RidgeCV(np.logspace(0, 5, 11)),
-    "lasso": LassoCV(cv=10, eps=0.01),
-    "elastic-net": ElasticNetCV(cv=10, eps=0.01),
-    "svm": SVR(gamma="auto"),
-    "cart": DecisionTreeRegressor(min_samples_split=20, min_samples_leaf=7),
-}
+REGRESSORS = {"auto": RidgeCV(np.logspace(0, 5, 11)), **rivals.REGRESSORS}
 IMPUTERS = {
     "knn": KNNImputer(),
     "mean": SimpleImputer(),

@@ -22,9 +22,8 @@ import polars as pl
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer, SimpleImputer
 from sklearn.linear_model import LassoCV
-from sklearn.svm import SVR
-from sklearn.tree import DecisionTreeRegressor
 
+from benchmarks import rivals
 from benchmarks.tables import factor_table, random_gaps
 from benchmarks.timing import print_table, timed
 from wideimpute import WideImputer, multiple_impute, pool, read_table, write_table
@@ -34,12 +33,7 @@ DEPENDENCIES = (
     "import charset_normalizer, cyclopts, jinja2, joblib, matplotlib, narwhals, numba, numpy, pandas, "
     "psutil, python_calamine, rich, scipy, sklearn, threadpoolctl, xlsxwriter"
 )
-REGRESSORS = {
-    "auto": None,
-    "lasso": LassoCV(cv=10, eps=0.01),
-    "svm": SVR(gamma="auto"),
-    "cart": DecisionTreeRegressor(min_samples_split=20, min_samples_leaf=7, ccp_alpha=0.01),
-}
+REGRESSORS = {"auto": None} | {name: rivals.REGRESSORS[name] for name in ("lasso", "svm", "cart")}
 WHOLE_TABLE = {"mean": SimpleImputer(), "median": SimpleImputer(strategy="median"), "knn": KNNImputer()}
 
 # Each of these prepares its input, and returns the work to time.

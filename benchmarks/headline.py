@@ -7,7 +7,6 @@ cells. It needs R's missForest; $RSCRIPT picks the R. The part "peers" draws doc
 in three minutes.
 """
 
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ from scipy.stats import gmean
 
 from benchmarks import rivals
 from benchmarks.tables import random_gaps
-from benchmarks.timing import print_table, timed
+from benchmarks.timing import run_parts, timed
 from wideimpute import WideImputer
 from wideimpute.report.canvas import BLUE, MUTED, canvas, save_figure
 
@@ -122,11 +121,5 @@ def few_samples():
         yield {"samples": rows, "auto (s)": ours, "missForest (s)": theirs, "times as fast": theirs / ours}
 
 
-PARTS = {part.__name__: part for part in (peers, few_samples)}
-
 if __name__ == "__main__":
-    if not set(sys.argv[1:]) <= set(PARTS):
-        sys.exit(f"{__doc__}\nParts: {', '.join(PARTS)}")
-    for part in sys.argv[1:] or PARTS:
-        print(PARTS[part].__doc__, end="\n\n")
-        print_table(PARTS[part]())
+    run_parts((peers, few_samples), __doc__, with_folder=False)

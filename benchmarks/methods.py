@@ -13,11 +13,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from sklearn.linear_model import ElasticNetCV, LassoCV
-from sklearn.svm import SVR
-from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks.inference import GAPPY, simulated
+from benchmarks.rivals import REGRESSORS
 from benchmarks.tables import complete_table, factor_table, random_gaps
 from benchmarks.timing import print_table, rscript, timed
 from wideimpute import WideImputer
@@ -38,22 +36,13 @@ def by_glmnet(l1_ratio, problems):
         return float(rscript("glmnet.R", given, len(problems), l1_ratio, predicted)), np.fromfile(predicted)
 
 
-# scikit-learn's paths end where glmnet's do, which is quicker than their own default.
+GLMNET = {
+    "lasso": {"cv.glmnet": partial(by_glmnet, 1.0)},
+    "elastic-net": {"cv.glmnet": partial(by_glmnet, 0.5)},
+}
 PEERS = {
-    "lasso": {
-        "cv.glmnet": partial(by_glmnet, 1.0),
-        "LassoCV": partial(by_scikit_learn, LassoCV(cv=10, eps=0.01)),
-    },
-    "elastic-net": {
-        "cv.glmnet": partial(by_glmnet, 0.5),
-        "ElasticNetCV": partial(by_scikit_learn, ElasticNetCV(cv=10, eps=0.01)),
-    },
-    "svm": {"SVR": partial(by_scikit_learn, SVR(gamma="auto"))},
-    "cart": {
-        "DecisionTreeRegressor": partial(
-            by_scikit_learn, DecisionTreeRegressor(min_samples_split=20, min_samples_leaf=7, ccp_alpha=0.01)
-        )
-    },
+    method: GLMNET.get(method, {}) | {type(twin).__name__: partial(by_scikit_learn, twin)}
+    for method, twin in REGRESSORS.items()
 }
 
 

@@ -9,9 +9,21 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer, KNNImputer
+from sklearn.linear_model import ElasticNetCV, LassoCV
+from sklearn.svm import SVR
+from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks.tables import nrmse
 from benchmarks.timing import rscript
+
+REGRESSORS = {
+    # These paths end where glmnet's do, which is quicker than their own default.
+    "lasso": LassoCV(cv=10, eps=0.01),
+    "elastic-net": ElasticNetCV(cv=10, eps=0.01),
+    "svm": SVR(gamma="auto"),
+    "cart": DecisionTreeRegressor(min_samples_split=20, min_samples_leaf=7, ccp_alpha=0.01),
+}
+"""scikit-learn's twin of each of the paper's methods."""
 
 
 def miss_forest(gappy, categorical=()):

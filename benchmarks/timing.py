@@ -2,8 +2,9 @@
 
 import os
 import subprocess
+import sys
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,10 +13,10 @@ from threadpoolctl import threadpool_limits
 T = TypeVar("T")
 
 
-def timed(work: Callable[[], T], repeats: int = 1, threads: int = 1) -> tuple[float, T]:
-    """Return the least wall time of some runs, with BLAS held to `threads`, and the last result."""
+def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
+    """Return the least wall time of some runs, with BLAS held to one thread, and the last result."""
     seconds = []
-    with threadpool_limits(threads):
+    with threadpool_limits(1):
         for _ in range(repeats):
             start = time.perf_counter()
             result = work()
@@ -40,3 +41,14 @@ def print_table(rows: Iterable[Mapping[str, Any]]) -> None:
         )
         print("| " + " | ".join(cells) + " |", flush=True)
     print()
+
+
+def run_parts(parts: Sequence[Callable[..., Any]], usage: str, with_folder: bool = True) -> None:
+    """Print the table of each part that the command line names after its folder, or else of all."""
+    by_name = {part.__name__: part for part in parts}
+    folders, names = sys.argv[1 : 1 + with_folder], sys.argv[1 + with_folder :]
+    if len(folders) < with_folder or not set(names) <= set(by_name):
+        sys.exit(f"{usage}\nParts: {', '.join(by_name)}")
+    for name in names or by_name:
+        print(by_name[name].__doc__, end="\n\n")
+        print_table(by_name[name](*map(Path, folders)))

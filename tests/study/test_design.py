@@ -106,7 +106,10 @@ def test_gaps_that_are_low_values_get_no_advice_from_cells_that_were_detected(st
     assert result.low_share > 0.8
     assert "Use " not in str(result)
     assert "too low to detect" in str(result)
-    assert result.method_to_run == result.errors.query("mechanism == 'mnar'").set_index("method")["nrmse"].idxmin()
+    assert (
+        result.method_to_run
+        == result.errors.query("mechanism == 'mnar'").set_index("method")["nrmse"].idxmin()
+    )
     assert f"method={result.method_to_run!r}" in str(result)
     assert "Use " in str(compare(table_of(values, limits=limits), **study, mechanism="mnar"))
 

@@ -125,21 +125,16 @@ def test_the_mask_of_a_saved_model_marks_added_features(cohort):
 
 
 def draw(count):
-    command = f"impute t.csv --method lasso -o d.csv --imputations {count} --analysis-columns label"
+    command = f"impute t.csv --method lasso -o d.csv --imputations {count} --analysis-columns label -q"
     assert run(command.split()) == 0
     return sorted(path.name for path in Path().glob("d_*"))
 
 
-@pytest.mark.parametrize(("first", "second"), [(12, 10), (10, 2), (2, 10)])
-def test_a_rerun_leaves_no_earlier_imputations(cohort, first, second):
-    draw(first)
-    assert draw(second) == [f"d_{n + 1:0{len(str(second))}}.csv" for n in range(second)]
-
-
-def test_other_numbered_files_are_named_and_never_removed(cohort, capsys):
-    draw(4)
-    Path("d_2024.csv").write_bytes(Path("d_1.csv").read_bytes())
-    pd.read_csv("d_3.csv").assign(b=0).to_csv("d_3.csv", index=False)
-    Path("d_5.csv").write_text("my,notes\n")
-    assert draw(2) == ["d_1.csv", "d_2.csv", "d_2024.csv", "d_3.csv", "d_5.csv"]
-    assert "do not pool them: d_2024.csv, d_3.csv, d_5.csv" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    ("count", "stale"), [(2, "d_3.csv, d_4.csv"), (10, "d_1.csv, d_2.csv, d_3.csv, d_4.csv")]
+)
+def test_a_rerun_names_the_other_numbered_files_and_removes_none(cohort, capsys, count, stale):
+    earlier = draw(4)
+    assert not capsys.readouterr().err
+    assert set(draw(count)) >= set(earlier)
+    assert capsys.readouterr().err.endswith(f"do not pool them: {stale}\n")

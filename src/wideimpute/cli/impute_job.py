@@ -18,7 +18,7 @@ from wideimpute.files.pieces import plan_pieces
 from wideimpute.files.results import (
     check_result_paths,
     numbered,
-    remove_earlier_imputations,
+    others_numbered_alike,
     write_frame,
     write_long,
     write_mask,
@@ -223,13 +223,8 @@ class Job:
         else:
             for table, output in zip(tables, outputs, strict=True):
                 write_table(table, output)
-            removed, others = remove_earlier_imputations(outputs, source, self.reading)
-            if removed:
-                say(f"Removed an earlier run's {listed([path.name for path in removed])}", quiet=self.quiet)
-            if others:
-                say(
-                    f"warning: not of this run, so do not pool them: {listed([path.name for path in others])}"
-                )
+            if others := [path.name for path in others_numbered_alike(outputs, input_paths(source))]:
+                say(f"warning: not of this run, so do not pool them: {listed(others)}")
         if draws.trace:
             write_frame(tables.trace, draws.trace)
         written = f"{outputs[0]} to {outputs[-1].name}" if len(outputs) > 1 else outputs[0]

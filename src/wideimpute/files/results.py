@@ -1,9 +1,7 @@
 """Files that go with a filled table: its mask, its diagnostics, and several imputations of it."""
 
-import os
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +10,7 @@ import pandas as pd
 from wideimpute.arrays import Bools
 from wideimpute.data.table import Table
 from wideimpute.errors import InputError
-from wideimpute.files.formats import open_sheet
 from wideimpute.files.layouts.layout import layout_of
-from wideimpute.files.options import ReadOptions
-from wideimpute.files.sheet import Sheet
 from wideimpute.files.writing import check_destination, check_output, plain_frame, write_table
 
 
@@ -37,56 +32,18 @@ def numbered(path: Path, count: int) -> list[Path]:
     return [path.with_name(f"{stem}_{number:0{len(str(count))}}{ending}") for number in range(1, count + 1)]
 
 
-def remove_earlier_imputations(
-    written: Sequence[Path], table: Table, options: ReadOptions
-) -> tuple[list[Path], list[Path]]:
-    """Remove what an earlier run with another count left beside these `numbered` files of a table.
-
-    A file goes only if its number continues a series from 1, and it differs from the new imputations in
-    no more cells than the table has gaps. Returns the files removed, and the other numbered ones.
-    """
+def others_numbered_alike(written: Sequence[Path], inputs: Sequence[Path]) -> list[Path]:
+    """Return the files beside these `numbered` ones that could be taken for more of their series."""
     stem, ending = _stem_and_ending(written[0])
-    pattern = re.compile(rf"{re.escape(stem.rpartition('_')[0])}_([0-9]+){re.escape(ending)}")
-    numbers = {
-        path: match[1] for path in written[0].parent.iterdir() if (match := pattern.fullmatch(path.name))
-    }
-    layout = layout_of(table)
-    spared = {path.resolve() for path in (*written, *(layout.inputs if layout else ()))}
-    others = sorted(path for path in numbers if path.resolve() not in spared)
-    series = set(numbers.values())
-    candidates = [path for path in others if _continues(numbers[path], series) and not path.is_symlink()]
-    options = replace(options, sheet=None)
-    new = _sheet(written[0], options) if candidates else None
-    removed = [path for path in candidates if _alike(_sheet(path, options), new, int(table.gaps.sum()))]
-    for path in removed:
-        path.unlink()
-    return removed, [path for path in others if path not in removed]
+    pattern = re.compile(rf"{re.escape(stem.rpartition('_')[0])}_[0-9]+{re.escape(ending)}")
+    known = {path.resolve() for path in (*written, *inputs)}
+    numbered_alike = (path for path in written[0].parent.iterdir() if pattern.fullmatch(path.name))
+    return sorted(path for path in numbered_alike if path.resolve() not in known)
 
 
 def _stem_and_ending(path: Path) -> tuple[str, str]:
     ending = "".join(path.suffixes[-2 if path.suffix.lower() == ".gz" else -1 :])
     return path.name.removesuffix(ending), ending
-
-
-def _continues(number: str, series: set[str]) -> bool:
-    return 0 < int(number) <= len(series) and all(
-        f"{n:0{len(number)}}" in series for n in range(1, int(number))
-    )
-
-
-def _sheet(path: Path, options: ReadOptions) -> Sheet | None:
-    try:
-        return open_sheet(path, options) if os.access(path, os.W_OK) else None
-    except InputError:
-        return None
-
-
-def _alike(old: Sheet | None, new: Sheet | None, gaps: int) -> bool:
-    if old is None or new is None or old.codes.shape != new.codes.shape:
-        return False
-    old_words, new_words = (np.array(s.words.texts, object)[np.maximum(s.codes, 0)] for s in (old, new))
-    same_numbers = (old.numbers == new.numbers) | (np.isnan(old.numbers) & np.isnan(new.numbers))
-    return int((~same_numbers | (old_words != new_words)).sum()) <= gaps
 
 
 def filled_cells(table: Table, filled: Table) -> Bools:

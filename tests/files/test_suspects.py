@@ -58,3 +58,35 @@ def test_a_model_says_how_to_read_a_single_row(saved):
 def test_a_model_must_be_fitted(saved):
     with pytest.raises(InputError, match="fitted"):
         read_table(saved(column(1.5, 2.5)), model="model.zip")
+
+
+@pytest.mark.parametrize("place", ["table", "file", "band"])
+def test_marks_for_gaps_reach_the_annotations_but_zero_stays(saved, place):
+    notes = ["id,age,smoker", "s1,-999,no", "s2,0,-999.0", "s3,unknown,0", "s4,61,unknown"]
+    path = saved("id,a\ns1,1.5\ns2,2.5\ns3,3.5\ns4,4.5\n")
+    options = {}
+    if place == "table":
+        path = saved("\n".join(f"{row},{a}" for row, a in zip(notes, ["a", 1.5, 2.5, 3.5, 4.5], strict=True)))
+        options = {"exclude": "age,smoker"}
+    elif place == "file":
+        options = {"annotations": saved("\n".join(notes), "design.csv")}
+    else:
+        band = ",age,-999,0,unknown,61\n,smoker,no,-999.0,0,unknown\n"
+        path = saved(f"{band}gene,kind,s1,s2,s3,s4\na,x,1.5,2.5,3.5,4.5\nb,y,2.5,3.5,4.5,5.5\n")
+        options = {"samples_in": "columns"}
+    annotations = read_table(path, na_values="-999,0,unknown", **options).annotations
+    assert annotations["age"].fillna(-1).tolist() == [-1, 0, -1, 61]
+    assert annotations["smoker"].fillna("").tolist() == ["no", "", "0", ""]
+
+
+def test_a_code_in_an_annotation_is_named(saved):
+    with pytest.warns(ReadingWarning, match="-999 in 'age' looks like a code.*na_values='-999'"):
+        read_table(saved("id,age,a\ns1,-999,1.5\ns2,40,2.5\ns3,50,3.5\n"), target="age")
+
+
+def test_keeping_codes_as_values_keeps_the_answer_none(saved):
+    path = saved("id,group,drug,a\ns1,None,None,1.5\ns2,None,aspirin,2.5\ns3,LPS,None,3.5\n")
+    table = read_table(path, na_values="none", categorical="drug")
+    assert table.annotations["group"].tolist() == ["None", "None", "LPS"]
+    assert table.levels == {0: ("None", "aspirin")}
+    assert read_table(path, na_values="None").annotations["group"].isna().sum() == 2

@@ -135,3 +135,29 @@ def test_an_added_feature_overwrites_no_formula(built, tmp_path):
     imputer = WideImputer("mean").fit(pd.DataFrame({"a": [1.5], "b": [1.5], "new": [1.5]}))
     with pytest.raises(InputError, match=r"cell E3 .* formula"):
         write_table(imputer.transform(read_table(path)), tmp_path / "out.xlsx")
+
+
+def test_typed_numbers_hold_beside_text_with_a_decimal_comma(tmp_path):
+    sheets = {
+        "table": [
+            [None, "dose", 1.125, 2.5, 0.5],
+            [None, "visits", "1,2", "1", "2"],
+            ["gene", "kind", "s1", "s2", "s3"],
+            ["a", "x", 1.5, "ND", 3.5],
+            ["b", "y", 2.5, 3.5, 4.5],
+        ],
+        "design": [["id", "bmi", "seen"], ["s1", 23.5, "1,2"], ["s2", 21.125, "x"], ["s3", 30, "y"]],
+        "limits": [["feature", "limit"], ["a", 1.125], ["b", "0,5"]],
+    }
+    paths = [tmp_path / f"{name}.xlsx" for name in sheets]
+    for path, rows in zip(paths, sheets.values(), strict=True):
+        pd.DataFrame(rows).to_excel(path, header=False, index=False)
+    table = read_table(paths[0], annotations=paths[1], limits=paths[2], samples_in="columns", min_observed=0)
+    assert table.annotations["dose"].tolist() == [1.125, 2.5, 0.5]
+    assert table.annotations["bmi"].tolist() == [23.5, 21.125, 30]
+    assert table.limits[1, 0] == 1.125
+
+
+def test_a_rewritten_workbook_keeps_the_text_that_is_not_filled(tmp_path, refilled):
+    pd.DataFrame([*ROWS, ["QC", "NA", 1.5]]).to_excel(tmp_path / "t.xlsx", header=False, index=False)
+    assert openpyxl.load_workbook(refilled(tmp_path / "t.xlsx", drop_sparse=True)).active["B7"].value == "NA"

@@ -50,11 +50,10 @@ def convert(sheet: Sheet, outline: Outline, edits: Edits, path: Path, draft: Pat
     """Write the draft in the format that `path` names."""
     every_row = range(len(sheet.codes))
     if path.suffix.lower() == ".xlsx":
-        rows = _rows(sheet, outline, edits, every_row, typed=True)
         if isinstance(sheet, excel.ExcelSheet):
-            sheet.rewrite(draft, rows)
+            sheet.rewrite(draft, _rows(sheet, outline, edits, every_row, typed=False))
         else:
-            excel.write_workbook(draft, {"Data": rows}, {})
+            excel.write_workbook(draft, {"Data": _rows(sheet, outline, edits, every_row, typed=True)}, {})
     elif path.suffix.lower() in PARQUET:
         header = distinct(_kept(_titles(outline, edits), edits))
         if sheet.large and isinstance(sheet, TextSheet) and (columns := _columns(sheet, outline, edits)):

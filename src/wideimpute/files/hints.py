@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import numpy as np
+
 from wideimpute.data import names
 from wideimpute.data.classes import are_classes
 from wideimpute.data.table import Table
@@ -9,7 +11,7 @@ from wideimpute.errors import listed, option
 from wideimpute.files.layouts.intensities import outside_the_block
 from wideimpute.files.layouts.layout import Layout, layout_of
 from wideimpute.files.layouts.roles import Role
-from wideimpute.files.layouts.suspects import suspect_zeros
+from wideimpute.files.layouts.suspects import advice_on, first_code, suspect_zeros
 
 
 def doubts(table: Table) -> list[str]:
@@ -23,6 +25,11 @@ def doubts(table: Table) -> list[str]:
         )
     if layout is None:
         return found
+    if table.annotations is not None and not layout.grid.marks.keeps_codes:
+        numeric = table.annotations.select_dtypes("number")
+        if coded := first_code(numeric.to_numpy(float, na_value=np.nan)):
+            column, code = coded
+            found.append(f"{code:g} in {numeric.columns[column]!r} {advice_on(code)}.")
     if pairs := layout.cohort.join.pairs:
         shown = listed([f"{name} = {sample}" for name, sample in pairs.items()], 4)
         found.append(f"Annotations were joined by part of a name: {shown}.")

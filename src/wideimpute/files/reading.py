@@ -78,7 +78,8 @@ def read_table(
     Warns
     -----
     ReadingWarning
-        If zeros look like gaps, samples repeat, or annotations were joined by parts of names.
+        If zeros or an annotation's codes look like gaps, samples repeat, samples were presumed to be
+        calibration standards, or annotations were joined by parts of names.
     """
     settings = ReadOptions(**options)
     if model is not None:
@@ -95,9 +96,9 @@ def table_in(sheet: Sheet, settings: ReadOptions, model: Model | None, keep_empt
     grid = Grid(sheet, find_outline(sheet, settings), settings, feature_names(model))
     roles = natural_roles(grid)
     candidates = name_candidates(grid, having(roles, Role.IDENTIFIER), having(roles, Role.TEXT))
-    join = (
-        Join() if settings.annotations is None else join_annotations(Path(settings.annotations), candidates)
-    )
+    join = Join()
+    if settings.annotations is not None:
+        join = join_annotations(Path(settings.annotations), candidates, grid.marks)
     more = side_by_side(band_annotations(grid), join.frame)
     if model is not None:
         mark_features(roles, grid.axes.variable_names, model)

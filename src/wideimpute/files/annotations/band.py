@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,21 +13,37 @@ from wideimpute.files.layouts.cells import some
 from wideimpute.files.layouts.grid import Grid
 from wideimpute.files.layouts.header import band_row
 from wideimpute.files.layouts.vendor import pattern
+from wideimpute.files.tokens import parse_number
 
 _KEYED = re.compile(r"\s*([^:|]{1,40}):\s*([^|]*?)\s*")
 _SAME_GAPS = 0.9
 """Channels of one plex share at least this much of their gaps."""
 
 
+class _Column(NamedTuple):
+    title: str
+    texts: list[str]
+    row: int | None = None
+    """The sheet's row, if the texts are its whole cells."""
+
+
 def band_annotations(grid: Grid) -> pd.DataFrame:
     """Return a row for each sample. With samples in rows, the band describes features instead."""
     columns = [*_band_columns(grid), *_plexes(grid)] if grid.transposed else []
-    titles = distinct(title for title, _ in columns)
-    typed = (typed_column(cells, grid.sheet.decimal) for _, cells in columns)
+    titles = distinct(column.title for column in columns)
+    typed = (_typed(column, grid) for column in columns)
     return pd.DataFrame(dict(zip(titles, typed, strict=True)), index=range(len(grid.axes.lines)))
 
 
-def _band_columns(grid: Grid) -> Iterator[tuple[str, list[str]]]:
+def _typed(column: _Column, grid: Grid) -> Any:
+    numbers = np.array([parse_number(text, grid.sheet.decimal) for text in column.texts], float)
+    if column.row is not None:  # The text of a workbook's number has a point, whatever the sheet's mark.
+        held = grid.sheet.numbers[column.row, grid.axes.lines]
+        numbers = np.where(np.isnan(held), numbers, held)
+    return typed_column(column.texts, numbers, grid.marks)
+
+
+def _band_columns(grid: Grid) -> Iterator[_Column]:
     lines = grid.axes.lines
     outline = grid.outline
     for row in outline.band:
@@ -35,28 +52,28 @@ def _band_columns(grid: Grid) -> Iterator[tuple[str, list[str]]]:
         if label.startswith("!Sample_"):
             label = label.removeprefix("!Sample_")
             if label.startswith("characteristics"):
-                yield from keyed_columns(cells)
+                yield from _keyed_columns(cells)
             elif len(set(cells)) > 1:  # The rest repeats the protocol for each sample.
-                yield label, cells
+                yield _Column(label, cells, row)
         elif any(cells) and not tells_quantity(cells[0]) and (label, set(cells)) != ("Type", {"E"}):
-            yield label or "group", cells
+            yield _Column(label or "group", cells, row)
     if outline.borrowed_from and outline.header is not None:
         cells = grid.sheet.texts(np.array([outline.header]), lines)[0].tolist()
         if any(cells):
-            yield "group", cells
+            yield _Column("group", cells, outline.header)
     if grid.axes.described[0] and grid.axes.variable_names[0] == "Factors":
-        yield from keyed_columns(grid.texts(lines, grid.axes.variables[:1])[:, 0].tolist())
+        yield from _keyed_columns(grid.texts(lines, grid.axes.variables[:1])[:, 0].tolist())
 
 
-def keyed_columns(cells: list[str]) -> Iterator[tuple[str, list[str]]]:
+def _keyed_columns(cells: list[str]) -> Iterator[_Column]:
     """Make a column of each key in cells such as "Diet:fat | Sex:male"."""
     matches = (map(_KEYED.fullmatch, cell.split("|")) for cell in cells)
     samples = [{match[1].strip(): match[2] for match in own if match} for own in matches]
     for key in dict.fromkeys(key for sample in samples for key in sample):
-        yield key, [sample.get(key, "") for sample in samples]
+        yield _Column(key, [sample.get(key, "") for sample in samples])
 
 
-def _plexes(grid: Grid) -> Iterator[tuple[str, list[str]]]:
+def _plexes(grid: Grid) -> Iterator[_Column]:
     if grid.vendor is None or grid.vendor.plex is None:
         return
     if grid.vendor.plex:
@@ -65,7 +82,7 @@ def _plexes(grid: Grid) -> Iterator[tuple[str, list[str]]]:
     else:
         plexes = _plexes_by_gaps(grid)
     if 1 < len(set(plexes)) <= len(plexes) / 2:
-        yield "plex", plexes
+        yield _Column("plex", plexes)
 
 
 def _plexes_by_gaps(grid: Grid) -> list[str]:

@@ -1,17 +1,17 @@
 """The columns of a table that describe its samples."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from wideimpute.arrays import Ints
+from wideimpute.arrays import Floats, Ints
 from wideimpute.data import names
 from wideimpute.files.layouts.grid import Grid
-from wideimpute.files.sheet import SERIAL, as_text
-from wideimpute.files.tokens import GAP, NUMBER, TEXT_GAPS, parse_number
+from wideimpute.files.marks import GapMarks
+from wideimpute.files.sheet import SERIAL, SERIAL_NUMBER, as_text
+from wideimpute.files.tokens import GAP, NUMBER, classify
 
 _NEARLY_DISTINCT = 0.75
 
@@ -25,20 +25,33 @@ def annotation_frame(grid: Grid, positions: Ints) -> pd.DataFrame:
     worded = ((kinds > GAP) & (kinds != NUMBER)) | (codes == SERIAL)
     textual = worded.any(axis=0) | (kinds != NUMBER).all(axis=0)
     texts = iter(grid.texts(lines, variables[textual]).T)
+    numbers = grid.block(grid.numbers, lines, variables).T
     columns = [
-        text_column(next(texts), grid.gap_words) if is_text else number_column(grid.numbers[lines, variable])
-        for variable, is_text in zip(variables, textual, strict=True)
+        _text_column(next(texts), own, grid.marks) if is_text else _number_column(own, grid.marks)
+        for own, is_text in zip(numbers, textual, strict=True)
     ]
     titles = distinct(grid.axes.variable_names[position] for position in positions)
     return pd.DataFrame(dict(zip(titles, columns, strict=True)), index=range(len(lines)))
 
 
-def text_column(texts: Iterable[str], gaps: frozenset[str] = frozenset()) -> Any:
-    words = TEXT_GAPS | {gap for gap in gaps if parse_number(gap) is None}
-    return np.array([None if text.casefold() in words else text for text in texts], object)
+def typed_column(texts: Sequence[str], numbers: Floats, marks: GapMarks) -> Any:
+    """Return cells from outside the table's body, given each one's text and its number if it has one."""
+    worded = np.isnan(numbers)
+    words = {text for text, is_word in zip(texts, worded, strict=True) if is_word}
+    gaps_only = all(classify(word, ".", marks.words)[0] <= GAP for word in words)
+    if gaps_only and not worded.all() and not any(map(SERIAL_NUMBER.fullmatch, texts)):
+        return _number_column(numbers, marks)
+    return _text_column(texts, numbers, marks)
 
 
-def number_column(numbers: Any) -> Any:
+def _text_column(texts: Sequence[str], numbers: Floats, marks: GapMarks) -> Any:
+    column = np.array(texts, object)
+    column[marks.among_labels(texts, numbers)] = None
+    return column
+
+
+def _number_column(numbers: Floats, marks: GapMarks) -> Any:
+    numbers = np.where(marks.are_codes(numbers), np.nan, numbers)
     if (numbers > np.floor(numbers)).any() or (np.abs(numbers) > 2**53).any():
         return numbers
     return pd.array(numbers, dtype="Int64") if np.isnan(numbers).any() else numbers.astype(np.int64)
@@ -85,15 +98,6 @@ def name_candidates(grid: Grid, identifiers: Ints, texts: Ints) -> list[list[str
                 rank,
             )
     return [columns[rank] for rank in sorted(ranks, key=ranks.__getitem__)]
-
-
-def typed_column(texts: list[str], decimal: str) -> Any:
-    """Return texts as numbers, if all are numbers and none has a leading zero."""
-    column = text_column(texts)
-    numbers = [np.nan if text is None else parse_number(text, decimal) for text in column]
-    if None in numbers or any(re.match(r"0\d", text) for text in texts):
-        return column
-    return number_column(np.array(numbers, float))
 
 
 def side_by_side(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:

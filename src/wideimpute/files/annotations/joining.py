@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from wideimpute.data import names
@@ -12,18 +13,20 @@ from wideimpute.files.annotations.columns import distinct, typed_column
 from wideimpute.files.annotations.partial_names import partial_matches
 from wideimpute.files.formats import open_sheet
 from wideimpute.files.layouts.outline import check_widths, find_outline
+from wideimpute.files.marks import GapMarks
 from wideimpute.files.options import ReadOptions
 
 
-def read_side_table(path: Path) -> tuple[pd.DataFrame, str]:
-    """Read a small table of annotations or limits as text, with its decimal mark."""
+def read_side_table(path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Read a small table of annotations or limits: its cells as text, and the numbers among them."""
     options = ReadOptions(header=True)
     sheet = open_sheet(path, ReadOptions(samples_in="rows"))  # Its rows are wanted even if it is long.
     outline = find_outline(sheet, options)
     check_widths(sheet, outline, outline.rows)
     titles = distinct(outline.titles[column] for column in outline.columns)
     cells = sheet.texts(outline.rows, outline.columns)
-    return pd.DataFrame(cells, columns=titles, dtype=object), sheet.decimal
+    numbers = sheet.numbers[np.ix_(outline.rows, outline.columns)]
+    return pd.DataFrame(cells, columns=titles, dtype=object), pd.DataFrame(numbers, columns=titles)
 
 
 @dataclass(frozen=True)
@@ -37,14 +40,14 @@ class Join:
     """The names that are only part of a sample's name, each with that sample."""
 
 
-def join_annotations(path: Path, candidates: list[list[str]]) -> Join:
+def join_annotations(path: Path, candidates: list[list[str]], marks: GapMarks) -> Join:
     """Join by the pair of columns, one from each table, that share the most names."""
     if not candidates:
         raise InputError(
             f"{option('annotations', str(path))} is joined by sample name, "
             "and the table has no column of names"
         )
-    side, decimal = read_side_table(path)
+    side, numbers = read_side_table(path)
     own, key, keys, pairs = _best_keys(side, candidates)
     keys = [pairs.get(name, name) for name in keys]
     if not set(own) & set(keys) - {""}:
@@ -53,11 +56,13 @@ def join_annotations(path: Path, candidates: list[list[str]]) -> Join:
             "`wideimpute inspect TABLE --template design.csv` writes a template to fill in"
         )
     side = side.drop(columns=key).set_axis(keys)
-    side = side[(side.index != "") & ~side.reset_index(names="\0").duplicated().to_numpy()]
+    kept = (side.index != "") & ~side.reset_index(names="\0").duplicated().to_numpy()
+    side = side[kept]
     if side.index.has_duplicates:
         raise InputError(f"{path} has differing rows for {side.index[side.index.duplicated()][0]!r}")
     rows = side.reindex(own, fill_value="")
-    columns = {title: typed_column(rows[title].tolist(), decimal) for title in rows}
+    numbers = numbers.set_axis(keys)[kept].reindex(own)
+    columns = {title: typed_column(rows[title].tolist(), numbers[title].to_numpy(), marks) for title in rows}
     known = set(own)
     return Join(
         pd.DataFrame(columns, index=range(len(own))),

@@ -21,7 +21,7 @@ def assay_of(grid: Grid, values: Floats, options: ReadOptions) -> Assay:
         scale = scale if (raw if scale == "intensity" else not large) else None
     return Assay(
         scale=scale,
-        zero_is_gap=0 in grid.gap_numbers or grid.sheet.assay.zero_is_gap,
+        zero_is_gap=0 in grid.marks.numbers or grid.sheet.assay.zero_is_gap,
         plexed=vendor is not None and vendor.plex is not None,
         na_values=options.na_values,
     )

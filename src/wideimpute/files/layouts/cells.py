@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wideimpute.arrays import Bools, Floats, Ints
+from wideimpute.files.marks import GapMarks
 from wideimpute.files.sheet import Sheet, as_slice
-from wideimpute.files.tokens import GAP, NUMBER, UNDETECTED, UNQUANTIFIED, WORD, classify, parse_number
+from wideimpute.files.tokens import GAP, NUMBER, UNDETECTED, UNQUANTIFIED, WORD, classify
 
 Kinds = NDArray[np.int8]
 
@@ -16,11 +17,10 @@ Kinds = NDArray[np.int8]
 class Cells:
     """A sheet with the meaning of each word, given the marks for gaps."""
 
-    def __init__(self, sheet: Sheet, gaps: list[str]) -> None:
+    def __init__(self, sheet: Sheet, marks: GapMarks) -> None:
         self.sheet = sheet
-        self.gap_words = frozenset(word.casefold() for word in gaps)
-        self.gap_numbers = [number for word in gaps if (number := parse_number(word)) is not None]
-        words = (classify(word, sheet.decimal, self.gap_words) for word in sheet.words.texts)
+        self.marks = marks
+        words = (classify(word, sheet.decimal, marks.words) for word in sheet.words.texts)
         # The three negative codes of numbers index the end of these tables.
         meanings = np.fromiter(chain(words, [(NUMBER, np.nan)] * 3), [("kind", np.int8), ("limit", float)])
         self.word_kinds: Kinds = meanings["kind"].copy()
@@ -34,7 +34,7 @@ class Cells:
     def numbers(self, rows: Ints, columns: Ints) -> Floats:
         """Return a copy of some numbers, with NaN for those that mark gaps."""
         numbers = self.sheet.numbers[np.ix_(rows, columns)]
-        for number in self.gap_numbers:
+        for number in self.marks.numbers:
             numbers[numbers == number] = np.nan
         return numbers
 

@@ -15,6 +15,7 @@ from wideimpute.files.layouts.outline import Outline
 from wideimpute.files.layouts.recognition import recognise
 from wideimpute.files.layouts.sample_columns import samples_in_columns
 from wideimpute.files.layouts.sample_rows import samples_in_rows
+from wideimpute.files.marks import GapMarks
 from wideimpute.files.options import ReadOptions, see
 from wideimpute.files.sheet import Codes, Sheet
 
@@ -31,10 +32,8 @@ class Grid:
         self.outline = outline
         found = recognise(sheet, outline, options)
         self.vendor = found.vendor if found else None
-        gaps = [part.strip() for value in options.na_values for part in value.split(",")]
-        cells = Cells(sheet, [*gaps, *(self.vendor.gaps if self.vendor else ())])
-        self.gap_words = cells.gap_words
-        self.gap_numbers = cells.gap_numbers
+        self.marks = GapMarks([*options.na_values, *(self.vendor.gaps if self.vendor else ())])
+        cells = Cells(sheet, self.marks)
         self.word_kinds = cells.word_kinds
         self.word_limits = cells.word_limits
         self.transposed, self.evidence = find_orientation(cells, outline, self.vendor, options, features)

@@ -107,7 +107,7 @@ def _state(stated: Floats, source: str, features: list[str], annotations: pd.Dat
 
 
 def _state_file(stated: Floats, path: Path, features: list[str], annotations: pd.DataFrame) -> None:
-    side, decimal = read_side_table(path)
+    side, numbers = read_side_table(path)
     columns: dict[str, list[int]] = {}
     for position, name in enumerate(features):
         if name not in annotations:
@@ -121,7 +121,7 @@ def _state_file(stated: Floats, path: Path, features: list[str], annotations: pd
     if (key is None and not set(values) & set(columns)) or (key is not None and len(values) != 1):
         raise InputError(f"{path} needs a column of features and a column 'limit', or features as its header")
     seen = set()
-    for row in side.to_dict("records"):
+    for row, limits in zip(side.to_dict("records"), numbers.to_dict("records"), strict=True):
         if (identity := tuple(row[title] for title in [*batches, *([key] if key else [])])) in seen:
             raise InputError(
                 f"{path} gives a feature two limits; name its column of batches as the table does"
@@ -134,6 +134,6 @@ def _state_file(stated: Floats, path: Path, features: list[str], annotations: pd
             name = row[key] if key else title
             text = row[title]
             if name in columns and text.casefold() not in TEXT_GAPS:
-                if (limit := parse_number(text, decimal)) is None:
+                if np.isnan(limits[title]):
                     raise InputError(f"{path}: the limit of {name!r} is {text!r}, not a number")
-                stated[np.ix_(samples, np.array(columns[name]))] = limit
+                stated[np.ix_(samples, np.array(columns[name]))] = limits[title]

@@ -7,6 +7,7 @@ from wideimpute.data.classes import are_classes
 from wideimpute.data.table import Table, column_ranges
 from wideimpute.errors import InputError, option
 from wideimpute.files.layouts.grid import Grid
+from wideimpute.files.marks import KEEP_CODES
 
 _LONG_CODES = (
     999,
@@ -34,19 +35,29 @@ _FAR = 10
 
 def refuse_codes(grid: Grid, lines: Ints, variables: Ints, values: Floats) -> None:
     """Stop at a code for gaps, which as a value would spoil every fill that it predicts."""
-    if "none" in grid.gap_words or not values.size:
-        return
+    if not grid.marks.keeps_codes and (found := first_code(values)):
+        column, code = found
+        line = lines[(values[:, column] == code).argmax()]
+        raise InputError(f"{grid.place(line, variables[column])}: {code:g} {advice_on(code)}")
+
+
+def advice_on(code: float) -> str:
+    return (
+        f"looks like a code for gaps; give {option('na_values', f'{code:g}')} if it is, "
+        f"or {option('na_values', KEEP_CODES)} if it is a value"
+    )
+
+
+def first_code(values: Floats) -> tuple[int, float] | None:
+    """Return the first column that seems to hold a code for gaps, and that code."""
+    if not values.size:
+        return None
     least, greatest = column_ranges(values)
     for ends, codes in ((least, _NEGATIVE_CODES), (greatest, _POSITIVE_CODES)):
-        for column in np.flatnonzero(np.isin(ends, codes)):
-            code = ends[column]
-            cells = values[:, column]
-            if _is_code(code, cells, least):
-                raise InputError(
-                    f"{grid.place(lines[(cells == code).argmax()], variables[column])}: {code:g} looks like "
-                    f"a code for gaps; give {option('na_values', f'{code:g}')} if it is, "
-                    f"or {option('na_values', 'none')} if it is a value"
-                )
+        for column in np.flatnonzero(np.isin(ends, codes)).tolist():
+            if _is_code(ends[column], values[:, column], least):
+                return column, ends[column]
+    return None
 
 
 def _is_code(code: float, cells: Floats, minima: Floats) -> bool:

@@ -14,7 +14,7 @@ from wideimpute.files.layouts.grid import Grid
 from wideimpute.files.layouts.suspects import refuse_codes
 from wideimpute.files.options import see
 from wideimpute.files.sheet import DECIMAL
-from wideimpute.files.tokens import GAP, INFINITE, TEXT_GAPS, WORD, parse_number
+from wideimpute.files.tokens import GAP, INFINITE, WORD, parse_number
 
 DEFAULT_MIN_OBSERVED = 3
 
@@ -30,7 +30,7 @@ def numeric_values(grid: Grid, lines: Ints, variables: Ints) -> tuple[Floats, Bo
     values: Floats = grid.block(grid.numbers, lines, variables).astype(dtype, order="C")
     counts = np.bincount(codes[kinds <= GAP])
     marks = Counter({grid.sheet.words.texts[code]: int(counts[code]) for code in np.flatnonzero(counts)})
-    for number in set(grid.gap_numbers):
+    for number in grid.marks.numbers:
         marked = values == number
         values[marked] = np.nan
         marks[f"{number:g}"] += int(marked.sum())
@@ -65,13 +65,13 @@ def categorical_values(grid: Grid, lines: Ints, variables: Ints) -> tuple[Floats
     """Return positions among each feature's levels, and the levels: as text, and as the file holds them."""
     values = np.empty((len(lines), len(variables)))
     levels = []
-    gaps = TEXT_GAPS | grid.gap_words - {"0"}
     for column, (variable, texts) in enumerate(zip(variables, grid.texts(lines, variables).T, strict=True)):
         kinds = grid.kinds[lines, variable]
         numeric = not (kinds == WORD).any() and (kinds > WORD).any()
-        missing = np.array([text.casefold() in gaps for text in texts]) | (numeric & (kinds <= GAP))
+        numbers = grid.numbers[lines, variable]
+        missing = grid.marks.among_labels(texts, numbers) | (numeric & (kinds <= GAP))
         # Among numbers, 1 and 1.0 are one level.
-        keys = grid.numbers[lines, variable] if numeric and not is_censored(kinds).any() else texts
+        keys = numbers if numeric and not is_censored(kinds).any() else texts
         _, firsts, codes = np.unique(keys[~missing], return_index=True, return_inverse=True)
         values[missing, column] = np.nan
         values[~missing, column] = codes

@@ -172,3 +172,32 @@ def test_names_with_a_slot_in_their_middle_are_joined_only_if_all_fit(saved):
     assert joined(saved, runs, ["a1_1", "a2_1"]) == ["for a1_1", "for a2_1"]
     with pytest.raises(InputError, match="names none"):
         read_with_design(saved, runs, ["a1_1", "a2_2"])
+
+
+def labelled(saved, title, labels):
+    return saved(f"{title},a\n" + "".join(f"{label},{number}.5\n" for number, label in enumerate(labels)))
+
+
+@pytest.mark.parametrize(
+    ("title", "labels", "target"),
+    [
+        ("group", ["Standard"] * 4 + ["Intensive"] * 8, ()),
+        ("treatment_group", ["Standard"] * 2 + ["Intensive"] * 8, ()),
+        ("condition", ["Standard"] * 2 + ["Intensive"] * 8, "condition"),
+        ("sample", [f"{diet}_{number}" for diet in ("STD", "HFD") for number in range(4)], ()),
+    ],
+)
+def test_a_standard_arm_takes_part(saved, title, labels, target):
+    table = read_table(labelled(saved, title, [*labels, "QC"]), target=target)
+    assert table.annotations[title].tolist() == labels
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("title", "others"), [("Sample type", "Plasma"), ("class", "Unknown")])
+def test_stated_standards_pass_through_however_many(saved, title, others):
+    assert read_table(labelled(saved, title, ["Standard"] * 6 + [others] * 4)).shape[0] == 4
+
+
+def test_a_few_standards_among_groups_pass_through_with_a_warning(saved):
+    with pytest.warns(UserWarning, match="2 samples.* calibration standards.*include_controls"):
+        assert read_table(labelled(saved, "group", ["Standard"] * 2 + ["ill", "well"] * 6)).shape[0] == 12

@@ -266,3 +266,26 @@ def test_each_listed_block_holds_one_quantity(read):
     frame = pd.concat([intensities().add_suffix(f".{end}") for end in ("Quantity", "MS1Quantity")], axis=1)
     with pytest.raises(InputError, match=r"'\*\.Quantity' \(6 columns\), '\*\.MS1Quantity' \(6 columns\)"):
         read(frame.rename_axis("Gene"))
+
+
+@pytest.mark.parametrize(
+    "classes", ["N N N T T T", "N N T T", "Y N Y Y N N", "CR CR PR PR SD SD", "T1 T1 T1 T2 T2 T2 N N"]
+)
+@pytest.mark.parametrize("numbered", [False, True])
+def test_a_class_that_is_spelt_like_a_statistic_keeps_its_samples(read, classes, numbered):
+    frame = LABS[: len(classes.split())].assign(tissue=classes.split()).rename_axis("id")
+    assert read(frame, index=numbered).annotations["tissue"].tolist() == classes.split()
+
+
+def test_numbered_rows_are_samples_and_the_statistics_under_them_are_none(read):
+    frame = LABS[:12].assign(tissue=[*"NTTTTTTT", *[None] * 4])
+    table = read(frame.set_axis([*range(8), "Mean", "SD", "Mean", "SD"]).rename_axis("id"))
+    assert table.samples == tuple("01234567")
+
+
+def test_numbered_rows_under_the_codes_of_specimens_stop_the_run(read):
+    spectra = 10 + 2 * normal(30, 1) + normal(1, 30, seed=1) + normal(30, 30, seed=2)
+    frame = pd.DataFrame(spectra, np.arange(20, 50) ** 2, [f"{'AB'[n % 2]}{n}" for n in range(101, 131)])
+    with pytest.raises(InputError, match=r"rows may be features, since .* codes such as 'B115'"):
+        read(frame)
+    assert read(frame.T).columns[0] == "400"

@@ -191,3 +191,15 @@ def test_columns_may_stand_in_another_order(saved, name):
 def test_a_kits_top_row_under_an_unknown_label_is_no_sample(saved):
     content = (FILES / "biocrates_standards.csv").read_text().replace("LOD (calc.)", "Nachweisgrenze")
     assert read_table(saved(content)).samples == WELLS
+
+
+def test_a_corner_on_the_right_is_refused(saved):
+    rows = [line.split("\t")[::-1] for line in (FILES / "metabolon.tsv").read_text().splitlines()]
+    with pytest.raises(InputError, match="row 4 names columns that row 1 leaves unnamed, such as 'PUBCHEM'"):
+        read_table(saved("\n".join(map("\t".join, rows)), "t.tsv"))
+
+
+@pytest.mark.parametrize("prefix", ["s", "10"])
+def test_a_remark_in_a_blank_row_makes_no_sample(saved, prefix):
+    text = (FILES / "olink_wide.csv").read_text().replace("\ns", f"\n{prefix}").replace("\n", ",checked\n")
+    assert read_table(saved(text)).samples == tuple(f"{prefix}{number}" for number in range(6))

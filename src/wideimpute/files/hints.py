@@ -7,7 +7,7 @@ import numpy as np
 from wideimpute.data import names
 from wideimpute.data.classes import are_classes
 from wideimpute.data.table import Table
-from wideimpute.errors import listed, option
+from wideimpute.errors import counted, listed, option
 from wideimpute.files.layouts.intensities import outside_the_block
 from wideimpute.files.layouts.layout import Layout, layout_of
 from wideimpute.files.layouts.roles import Role
@@ -30,6 +30,11 @@ def doubts(table: Table) -> list[str]:
         if coded := first_code(numeric.to_numpy(float, na_value=np.nan)):
             column, code = coded
             found.append(f"{code:g} in {numeric.columns[column]!r} {advice_on(code)}.")
+    if standards := layout.cohort.named(layout.cohort.presumed_standards):
+        found.append(
+            f"Took {counted(len(standards), 'sample')} for calibration standards: {listed(standards)}. "
+            f"If they are an arm of the study, give {option('include_controls')}."
+        )
     if pairs := layout.cohort.join.pairs:
         shown = listed([f"{name} = {sample}" for name, sample in pairs.items()], 4)
         found.append(f"Annotations were joined by part of a name: {shown}.")

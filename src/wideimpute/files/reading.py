@@ -104,7 +104,7 @@ def table_in(sheet: Sheet, settings: ReadOptions, model: Model | None, keep_empt
         mark_features(roles, grid.axes.variable_names, model)
     roles = apply_options(roles, grid, settings, list(more.columns))
     targets = mark_targets(roles, settings.target, grid.axes.variable_names, list(more.columns))
-    cohort = read_cohort(grid, roles, candidates[0] if candidates else None, more, join, settings)
+    cohort = read_cohort(grid, roles, candidates[0] if candidates else None, more, join, targets, settings)
     table = _table(grid, roles, cohort, targets, settings, keep_empty)
     grid.release()
     return table

@@ -1,7 +1,11 @@
 """Which samples take part."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
+from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,20 +17,54 @@ from wideimpute.files.annotations.columns import column_texts
 
 # "QC" in a column of provinces, or "standard" in a column of treatments, marks no control.
 _SAMPLE_KIND = re.compile(r".*(type|class|label|group|sample|role|category|condition).*")
+_STATES_THE_KIND = re.compile(r"((sample|file|well|run|injection) ?)?(type|role)")
+_TREATMENT = re.compile(r"(.* )?(treatment|therapy|arm|diet|care|regimen|dose)( .*)?")
+_STANDARD = re.compile(r"(standard|std)( ?\d+)*")
+_ORDINARY = re.compile(r"(study )?(sample|unknown|unk|s)s?")
 
 
-def controls(annotations: pd.DataFrame, sample_names: Sequence[str] | None, more: str | None) -> Bools:
-    """Mark QC, blank and standard samples, unless there is nothing else. `more` is a vendor's pattern."""
+class Controls(NamedTuple):
+    marked: Bools
+    presumed: Bools
+    """Those among them that are called "standard", where that could also be an arm of the study."""
+
+
+def find_controls(
+    annotations: pd.DataFrame, sample_names: Sequence[str] | None, more: str | None, targets: Sequence[str]
+) -> Controls:
+    """Mark QC, blank and standard samples. `more` is a vendor's pattern."""
     control = re.compile(f"{names.CONTROL.pattern}|{more}") if more else names.CONTROL
-    marked = np.zeros(len(annotations), bool)
-    for title in annotations:
-        if names.is_named(_SAMPLE_KIND, str(title)):
-            marked |= names.are_named(control, column_texts(annotations[title]))
+    labellings = [
+        (title, column_texts(annotations[title]), control)
+        for title in map(str, annotations)
+        if names.is_named(_SAMPLE_KIND, title)
+    ]
     if sample_names:
-        marked |= names.are_named(
-            re.compile(f"{control.pattern}|{names.CONTROL_IN_NAME.pattern}"), sample_names
+        labellings.append(
+            ("", list(sample_names), re.compile(f"{control.pattern}|{names.CONTROL_IN_NAME.pattern}"))
         )
-    return marked & ~marked.all()
+    stated, presumed, arm = np.zeros((3, len(annotations)), bool)
+    for title, labels, pattern in labellings:
+        marked = names.are_named(pattern, labels)
+        standards = names.are_named(_STANDARD, labels)
+        stated |= marked & ~standards
+        if not standards.any():
+            continue
+        # Samples such as ill_1 and ill_2 are of one group.
+        groups = Counter(re.sub(r"[ \d]+$", "", names.words(label)) for label in compress(labels, ~marked))
+        if names.is_named(_STATES_THE_KIND, title) or any(map(_ORDINARY.fullmatch, groups)):
+            stated |= standards
+        elif title in targets or names.is_named(_TREATMENT, title) or _is_like(standards.sum(), groups):
+            arm |= standards
+        else:
+            presumed |= standards
+    presumed &= ~arm & ~stated
+    return Controls(stated | presumed, presumed)
+
+
+def _is_like(size: int, groups: Counter[str]) -> bool:
+    """Tell whether so many samples could be one more of these groups, also if allocated 1 to 2."""
+    return not groups or (size > 1 and size >= median(groups.values()) / 2)
 
 
 def selected(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from wideimpute.arrays import Bools, Ints
 from wideimpute.data import names
-from wideimpute.files.annotations.choosing import controls, selected
+from wideimpute.files.annotations.choosing import find_controls, selected
 from wideimpute.files.annotations.columns import annotation_frame, side_by_side
 from wideimpute.files.annotations.joining import Join
 from wideimpute.files.layouts.grid import Grid
@@ -21,6 +21,7 @@ class Cohort:
     annotations: pd.DataFrame
     used: Bools
     controls: Bools
+    presumed_standards: Bools
     join: Join
 
     def named(self, marked: Bools) -> list[str]:
@@ -33,6 +34,7 @@ def read_cohort(
     sample_names: list[str] | None,
     more: pd.DataFrame,
     join: Join,
+    targets: list[str],
     options: ReadOptions,
 ) -> Cohort:
     """Gather the annotations, with `more` from outside the table's body, and choose the samples."""
@@ -50,14 +52,11 @@ def read_cohort(
     used = selected(options.samples, known, sample_names)
     # A folder called QC does not make controls of the runs in it.
     runs = [names.run_name(name) for name in sample_names or ()] if grid.transposed else sample_names
-    marked = (
-        controls(known, runs, grid.vendor.controls if grid.vendor else None)
-        & used
-        & (not options.include_controls)
-    )
-    if (marked == used).all():
+    controls = find_controls(known, runs, grid.vendor.controls if grid.vendor else None, targets)
+    marked = controls.marked & used & (not options.include_controls)
+    if (marked == used).all():  # Then the controls are what is studied.
         marked[:] = False
-    return Cohort(sample_names, annotations, used & ~marked, marked, join)
+    return Cohort(sample_names, annotations, used & ~marked, marked, controls.presumed & marked, join)
 
 
 def _with_variables(grid: Grid, positions: Ints, more: pd.DataFrame) -> pd.DataFrame:

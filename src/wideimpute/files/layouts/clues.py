@@ -41,6 +41,7 @@ _SAMPLE_ID = re.compile(
 _NUMBERED_SAMPLE = re.compile(r"(s|id)[ _.-]?\d+", re.IGNORECASE)
 _NUMBERED_VARIABLE = re.compile(r"([cfgmpqtvx]|col|var|feat|item)?[ _.-]?\d+", re.IGNORECASE)
 _NUMBERED_FEATURE = re.compile(r"([fgmvx]|var|feat)[ _.-]?\d+", re.IGNORECASE)
+_SPECIMEN_CODE = re.compile(r"[a-z]{1,2}[ _.-]?\d{3,}", re.IGNORECASE)
 _REPLICATE = re.compile(r"(.*\D)(\d{1,2})")
 _END_COLUMNS = 40
 """Columns that describe the rows lie within so many of either end."""
@@ -151,6 +152,9 @@ class Clues:
 
     def titles_may_be_features(self) -> bool:
         return _mostly(_NUMBERED_VARIABLE, self.titles)
+
+    def titles_may_be_specimens(self) -> bool:
+        return _mostly(_SPECIMEN_CODE, self.titles) and not self.titles_may_be_features()
 
     def labels_may_be_features(self) -> bool:
         return _mostly(_NUMBERED_FEATURE, self.labels) and not self.titles_may_be_features()

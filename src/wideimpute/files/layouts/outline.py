@@ -76,6 +76,7 @@ def find_outline(sheet: Sheet, options: ReadOptions) -> Outline:
         if _starts_with_a_sample(sheet, outline):
             return find_outline(sheet, replace(options, header=False))
         _check_header(sheet, outline)
+        _refuse_corner_on_the_right(sheet, filled, outline)
     return outline
 
 
@@ -191,6 +192,22 @@ def _has_word(titles: list[str], numbers: np.ndarray, decimal: str) -> bool:
         np.isnan(number) and (classify(title, decimal, ())[0] == WORD or (position == 0 and not title))
         for position, (title, number) in enumerate(zip(titles, numbers, strict=True))
     )
+
+
+def _refuse_corner_on_the_right(sheet: Sheet, filled: Bools, outline: Outline) -> None:
+    """Refuse a header whose last columns get their names only from a later row of words."""
+    unnamed = np.array([not outline.titles[column] for column in outline.columns])
+    corner = outline.columns[np.logical_and.accumulate(unnamed[::-1])[::-1]]
+    if len(corner) < 2:
+        return
+    row = outline.rows[filled[np.ix_(outline.rows, corner)].any(axis=1).argmax()]
+    numeric = corner[(sheet.codes[row + 1 :, corner] < 0).any(axis=0)]
+    if len(numeric) and (sheet.codes[row] >= 0).all() and filled[row, corner].all():
+        raise InputError(
+            f"{sheet.path}: {sheet.row_name(row)} names columns that {sheet.row_name(outline.first_row)} "
+            f"leaves unnamed, such as {sheet.words.texts[sheet.codes[row, numeric[0]]]!r}; "
+            "put all names in one row, or move those columns to the left of the others"
+        )
 
 
 def check_widths(sheet: Sheet, outline: Outline, rows: Ints) -> None:

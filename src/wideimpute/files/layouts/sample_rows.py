@@ -27,6 +27,7 @@ _AT_AN_END = re.compile(
     r"|(ref|reference|normal) (range|low|high|interval).*|detection (rate|freq).*|lowest quanti.*|dilution.*"
 )
 _END_ROWS = 20
+_FEW_CLASSES = 3
 _HEADING = re.compile(
     r"(controls|cases|patients|samples|standards|males|females)|(group|batch|plate|cohort) \w+"
 )
@@ -53,19 +54,33 @@ def _other_rows(cells: Cells, outline: Outline) -> dict[int, str]:
     rows = outline.rows
     kinds = block(cells.kinds, rows, outline.columns)
     labels = _labels(cells, outline, kinds)
+    classes = _are_classes(outline, kinds, labels)
     limits = _named(_ANY_LIMIT, labels)
-    summaries = _named(_SUMMARY, labels)
-    if len(set(labels)) < len(labels) / 2:  # Among classes, "average" is one more, unless it stands alone.
-        summaries[summaries] = [labels.count(labels[position]) == 1 for position in np.flatnonzero(summaries)]
+    summaries = _named(_SUMMARY, labels) & ~classes
     aside = wordy_rows(kinds, margin=4) | (limits & ~limits.all()) | (summaries & (summaries.mean() < 0.5))
     if not cells.sheet.has_schema:
         aside |= _headings(cells, outline, kinds, aside, labels)
-    likely = aside | _named(_AT_AN_END, labels)
+    likely = aside | (_named(_AT_AN_END, labels) & ~classes)
     if not likely.all():
         aside |= at_the_ends(likely) | _footer(rows, likely) | _nameless(kinds, likely)
     if not cells.sheet.has_schema and not aside.all():
-        aside |= _strangers(cells, outline, kinds, labels, aside)
+        aside |= _strangers(cells, outline, kinds, labels, aside) & ~classes
     return {int(rows[position]): labels[position] for position in np.flatnonzero(aside)}
+
+
+def _are_classes(outline: Outline, kinds: Kinds, labels: list[str]) -> Bools:
+    """Mark the labels that are a sample's class, such as N or "average", and so name no statistic."""
+    counts = Counter(labels)
+    if len(counts) > max(len(labels) / 2, _FEW_CLASSES):
+        return np.zeros(len(labels), bool)
+    words = kinds == WORD
+    places = np.where(words.any(axis=1), words.argmax(axis=1), -1)
+    in_one_column = (places >= 0) & (places == np.median(places))
+    repeated = np.array([counts[label] > 1 for label in labels]) & in_one_column
+    first = outline.columns[0]
+    numbered = (kinds[:, 0] == NUMBER) & names.is_named(names.IDENTIFIER, outline.titles[first])
+    classes: Bools = numbered | (repeated & (repeated.mean() > 0.5))
+    return classes
 
 
 def _named(pattern: re.Pattern[str], labels: list[str]) -> Bools:
@@ -129,17 +144,35 @@ def _headings(cells: Cells, outline: Outline, kinds: Kinds, aside: Bools, labels
         column: {names.shape(cells.word(row, column)) for row in outline.rows[samples]} for column in naming
     }
     known = {labels[position] for position in samples}
+    identifying = _identifying(cells, outline, kinds, samples)
     for position in np.flatnonzero(bare):
         row = outline.rows[position]
         if not (kinds[position] > GAP).any():  # Such as "-" for no unit.
             bare[position] = len(naming) > 0
-        elif (kinds[position] == GAP).any() or labels[position] in known:
+        elif (kinds[position] == GAP).any():
+            bare[position] = False
+        elif identifying.any() and (kinds[position, identifying] == BLANK).all():
+            continue  # A remark in an otherwise blank row.
+        elif labels[position] in known:
             bare[position] = False
         elif not names.is_named(_HEADING, labels[position]):
             alike = any(names.shape(cells.word(row, column)) in shapes[column] for column in naming)
             numbered = (~np.isnan(cells.sheet.numbers[outline.rows[samples], outline.columns[0]])).all()
             bare[position] = not alike and (len(naming) > 0 or (numbered and kinds[position, 0] == WORD))
     return bare
+
+
+def _identifying(cells: Cells, outline: Outline, kinds: Kinds, samples: Ints) -> Bools:
+    """Mark the columns that tell the samples apart: by words, or by a number in the first column."""
+    rows = outline.rows[samples]
+    identifying: Bools = np.all(kinds[samples] == WORD, axis=0)
+    for position in np.flatnonzero(identifying):
+        identifying[position] = (
+            len(np.unique(cells.sheet.codes[rows, outline.columns[position]])) > len(rows) / 2
+        )
+    numbers = cells.sheet.numbers[rows, outline.columns[0]]
+    identifying[0] |= (numbers % 1 == 0).all() and len(np.unique(numbers)) == len(rows)
+    return identifying
 
 
 def _nameless(kinds: Kinds, likely: Bools) -> Bools:

@@ -280,3 +280,29 @@ def test_sites_of_proteins_with_samples_in_columns_are_not_long(tmp_path):
     frame = tidy(["residue", "protein", "Intensity a"]).iloc[:, [1, 0, 2]]
     frame = frame.assign(**{f"Intensity {name}": frame["Intensity a"] + 0.5 for name in "bcd"})
     assert open_sheet(save(frame, tmp_path / "t.csv"), ReadOptions()).pivoting is None
+
+
+def with_limits(path, limits):
+    frame = tidy().astype({"value": object}).assign(LOD=1.0, LLOQ=8.0)
+    frame.loc[[0, 3, 6, 9], "value"] = ["<LOD", "<LOD", "<LOQ", "<0,5"]
+    frame.loc[[0, 3], "LOD"] = limits
+    return save(frame, path)
+
+
+def test_limits_in_rows_follow_the_rules_of_wide_tables(either_way, tmp_path):
+    path = with_limits(tmp_path / "t.csv", [0.25, 0])
+    path.write_text(path.read_text().replace("<0,5", "<0.5"))
+    assert read_table(path, min_observed=0).limits[:4, 0].tolist() == [0.25, 8, 8, 0.5]
+    assert read_table(path, min_observed=0, limits=3).limits[:4, 0].tolist() == [3, 3, 3, 0.5]
+
+
+def test_typed_limits_hold_beside_text_with_a_decimal_comma(tmp_path):
+    table = read_table(with_limits(tmp_path / "t.xlsx", [0.25, 1.125]), min_observed=0)
+    assert table.limits[:4, 0].tolist() == [0.25, 1.125, 8, 0.5]
+
+
+def test_added_rows_copy_the_names_in_the_file_and_escape_others(either_way, tmp_path):
+    path = save(tidy().replace({"s4": "-Dox_1"}), tmp_path / "t.csv")
+    imputer = WideImputer("mean").fit(pd.DataFrame(2.5, range(3), [*GENES, "=D"]))
+    write_table(imputer.transform(read_table(path, model=imputer)), tmp_path / "out.csv")
+    assert {"-Dox_1,C,2.5", "-Dox_1,'=D,2.5"} <= set((tmp_path / "out.csv").read_text().splitlines())

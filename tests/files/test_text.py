@@ -5,6 +5,7 @@ import gzip
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -233,3 +234,13 @@ def test_a_statistics_package_s_file_is_refused_with_the_way_out(saved, name, fo
 def test_marks_in_names_are_not_the_separator(separator, name, width):
     rows = [["id", *(f"m {column}" for column in range(width))], *[[name, *["1.5"] * width]] * 5]
     assert find_separator([separator.join(row) + "\n" for row in rows], Path("t.txt"), None) == separator
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv"])
+def test_the_files_own_text_gains_no_apostrophe(saved, refilled, name):
+    path = saved("id,arm,a\ns1,-Dox_1,1.5\ns2,,2.5\ns3,-Dox_1,3.5\ns4,-Dox_1,4.5\n")
+    assert (
+        pd.read_csv(refilled(path, name, categorical="arm"), sep=None, engine="python")["arm"]
+        .eq("-Dox_1")
+        .all()
+    )

@@ -42,6 +42,9 @@ FEATURE_AXIS = re.compile(
     rf"({MOLECULES})s?( ?(id|ids|name|names|symbol|group|groups))?|id ref|accession|wave(length|number)"
 )
 LIMIT = re.compile(r"((plate|max) )?(l?lo[dq]|mdl|(lower )?limit( of \w+)?|(detection|quanti\w+) limit)\b.*")
+# What is undetected is also below the limit of quantification, but not the other way round.
+DETECTION_LIMIT = re.compile(rf"(?!.*(loq|quanti|upper))({LIMIT.pattern})")
+QUANTIFICATION_LIMIT = re.compile(rf"(?=.*(loq|quanti))({LIMIT.pattern})")
 UPPER_LIMIT = re.compile(r"(ulo[dq]|upper limit)\b.*")
 DESCRIPTOR = re.compile(
     r"uloq\b.*|units?|(p|q) ?value|fdr|score|length|start|end|chr|peptides|coverage"

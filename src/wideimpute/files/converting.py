@@ -1,7 +1,7 @@
 """A sheet's cells, written in another format than they came in."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -61,20 +61,19 @@ def convert(sheet: Sheet, outline: Outline, edits: Edits, path: Path, draft: Pat
         else:
             write_parquet(draft, [header, *_rows(sheet, outline, edits, outline.rows.tolist(), typed=True)])
     elif sheet.large and isinstance(sheet, ParquetSheet):
-        spell = partial(_spelt, commas=False, copied=())
+        spell = partial(_spelt, commas=False, sheet=sheet)
         write_arrow_as_text(draft, sheet.edited(edits), SEPARATORS[ending(path)], spell)
     else:
         commas = sheet.decimal == "," and isinstance(sheet, TextSheet)
         separator = ";" if commas and ending(path) == ".csv" else SEPARATORS[ending(path)]
         rows = _rows(sheet, outline, edits, every_row, typed=False)
-        # In text that came as text, an apostrophe is already where its author wanted one.
-        copied = sheet.words if isinstance(sheet, TextSheet) else ()
-        write_text(draft, ([_spelt(cell, commas, copied) for cell in row] for row in rows), separator)
+        write_text(draft, ([_spelt(cell, commas, sheet) for cell in row] for row in rows), separator)
 
 
-def _spelt(cell: Any, commas: bool, copied: Container[str]) -> str:
+def _spelt(cell: Any, commas: bool, sheet: Sheet) -> str:
     if isinstance(cell, str):
-        return cell if cell in copied else as_literal(cell)
+        # In text that came as text, an apostrophe is already where its author wanted one.
+        return cell if isinstance(sheet, TextSheet) and sheet.holds(cell) else as_literal(cell)
     return as_text(cell).replace(".", ",") if commas and isinstance(cell, float) else as_text(cell)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,11 @@ class Words(dict[str, int]):
             self[text] = self[text.strip()]
         return self[text]
 
+    def another_code(self, code: int) -> int:
+        """Return a new code for the same text."""
+        self.texts.append(self.texts[code])
+        return len(self.texts) - 1
+
 
 class Sheet(ABC):
     """The numbers and words of a file, with the means to write it again."""
@@ -91,6 +97,8 @@ class Sheet(ABC):
     # How a long table was pivoted, and what it says of its numbers and of the feature in each column.
     pivoting: str | None = None
     assay = Assay()
+    row_limits: Mapping[int, float] = MappingProxyType({})
+    """By their codes, the limits that stood in the same row as words such as "<LOD"."""
     feature_annotations: pd.DataFrame | None = None
     # A large sheet is limited only by the memory at hand, and can `release` its cells.
     large = False

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from wideimpute.files.formats.columnar import require
-from wideimpute.files.formats.text import Dialect, open_text
+from wideimpute.files.formats.dialect import Dialect
+from wideimpute.files.formats.text import open_text
 
 _CELLS_AT_ONCE = 4_000_000
 

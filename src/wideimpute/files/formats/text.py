@@ -3,21 +3,22 @@
 import csv
 import gzip
 import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Any, TextIO
 
 from wideimpute.arrays import Ints
-from wideimpute.data.literal import as_literal, from_literal
+from wideimpute.data.literal import from_literal
 from wideimpute.errors import InputError
 from wideimpute.files.fills import Fills
-from wideimpute.files.formats.decoding import SEPARATOR_NAMES, decode, ending, find_separator
+from wideimpute.files.formats.decoding import decode, find_separator
+from wideimpute.files.formats.dialect import Dialect, RecordEditor
 from wideimpute.files.formats.head import Head
 from wideimpute.files.formats.lines import FileLines
 from wideimpute.files.formats.parsing import parse_records, scan_records, swap_for_float
-from wideimpute.files.formats.records import join_records, raw_fields, split
+from wideimpute.files.formats.records import join_records, split
 from wideimpute.files.formats.splicing import splice
 from wideimpute.files.options import ReadOptions
 from wideimpute.files.sheet import Edits, Sheet
@@ -26,28 +27,6 @@ from wideimpute.files.tokens import decimal_mark
 
 _CELLS_AT_ONCE = 10_000
 _CELLS_AT_ONCE_IF_LARGE = 200_000
-
-
-class Dialect(NamedTuple):
-    encoding: str
-    separator: str
-    decimal: str
-
-    def describe(self) -> str:
-        name = SEPARATOR_NAMES.get(self.separator, repr(self.separator))
-        commas = ", decimal commas" if self.decimal == "," else ""
-        return f"{name}-separated text{commas}, {self.encoding.upper().replace('_', '-')}"
-
-    def suits(self, source: Path, output: Path) -> bool:
-        """Tell whether the output's ending allows this separator."""
-        if ending(output) in (ending(source) or ".imputed", ".txt"):
-            return True
-        return self.separator in {".csv": ",;", ".tsv": "\t", ".tab": "\t"}.get(ending(output), "")
-
-    def field(self, value: Any) -> str:
-        text = value if isinstance(value, str) else repr(value).replace(".", self.decimal)
-        special = self.separator in text or '"' in text or "\n" in text or "\r" in text
-        return '"' + text.replace('"', '""') + '"' if special else text
 
 
 class TextSheet(Sheet):
@@ -64,6 +43,7 @@ class TextSheet(Sheet):
         self.records, self.widths = join_records(lines, self.separator, path)
         super().__init__(path, len(self.records), int(self.widths.max()))
         self.decimal = options.decimal or decimal_mark(self._some_cells(), path, self.separator)
+        self._swap = swap_for_float(self.decimal)
         self._step = (_CELLS_AT_ONCE_IF_LARGE if self.large else _CELLS_AT_ONCE) // self.shape[1] + 1
         self._parse()
         self.dialect = Dialect(encoding, self.separator, self.decimal)
@@ -83,8 +63,9 @@ class TextSheet(Sheet):
         for start in range(0, rows, step):
             found = parse(list(islice(records, step)), width, self.separator, self.decimal, self.words)
             self.numbers[start : start + step], self.codes[start : start + step] = found
-        swap = swap_for_float(self.decimal)
-        self.words.texts[known:] = [from_literal(word.translate(swap)) for word in self.words.texts[known:]]
+        self.words.texts[known:] = [
+            from_literal(word.translate(self._swap)) for word in self.words.texts[known:]
+        ]
         self._read_numbers_in_words(self.decimal)
 
     def cells(self, row: int, columns: Sequence[int]) -> list[Any]:
@@ -103,61 +84,33 @@ class TextSheet(Sheet):
         )
         return [cells[column] if column < len(cells) else "" for cells in leading]
 
+    def holds(self, text: str) -> bool:
+        """Tell whether some cell of the file is spelt so."""
+        return text.translate(self._swap) in self.words
+
     def keeps_format(self, path: Path, edits: Edits) -> bool:
         return self.dialect.suits(self.path, path)
 
     def save(self, path: Path, edits: Edits) -> None:
+        editor = RecordEditor(self.dialect, edits, self.holds)
         with open_text(path, self.dialect.encoding) as stream:
             stream.write(self.mark)
             records = iter(self.records)
             for start in range(0, len(self.records), self._step):
                 lines = list(islice(records, self._step))
-                spliced = self._spliced(start, lines, edits)
-                stream.writelines([spliced] if spliced else self._rewritten(start, lines, edits))
+                spliced = self._spliced(start, lines, editor)
+                stream.writelines([spliced] if spliced else editor.rewritten(lines, start))
 
-    def _spliced(self, start: int, lines: list[str], edits: Edits) -> str | None:
+    def _spliced(self, start: int, lines: list[str], editor: RecordEditor) -> str | None:
+        edits = editor.edits
         if not self.large or not isinstance(edits.cells, Fills) or edits.drops or edits.added_rows:
             return None
         assert self.widths is not None
         stop = start + len(lines)
         rows, columns, values = edits.cells.in_rows(start, stop)
         return splice(
-            lines, self.widths[start:stop], self.separator, (rows - start, columns), self._fields(values)
+            lines, self.widths[start:stop], self.separator, (rows - start, columns), editor.fields(values)
         )
-
-    def _rewritten(self, start: int, lines: list[str], edits: Edits) -> Iterator[str]:
-        for row, record in enumerate(lines, start):
-            text = self._edited(row, record, edits) if row in edits.cells or edits.drops else record
-            text = "" if row in edits.dropped_rows else text
-            if row == edits.last_row and edits.added_rows:
-                width = len(split(record, self.separator))
-                added = [self._added(cells, width, edits) for cells in edits.added_rows]
-                text = with_lines(text, added, line_end(record) or line_end(self.records[0]))
-            yield text
-
-    def _edited(self, row: int, record: str, edits: Edits) -> str:
-        fields = raw_fields(record, self.separator)
-        columns, values = edits.cells.get(row, ((), ()))
-        shift = row == edits.first_row and edits.short_header
-        fields += [""] * (max(columns, default=-1) + 1 - shift - len(fields))
-        for column, field in zip(columns, self._fields(values), strict=True):
-            fields[column - shift] = field
-        if dropped := edits.dropped_in(row):
-            fields = [field for column, field in enumerate(fields) if column not in dropped]
-        return self.separator.join(fields) + line_end(record)
-
-    def _added(self, cells: Mapping[int, Any], width: int, edits: Edits) -> str:
-        kept = (column for column in range(width) if column not in edits.dropped_columns)
-        return self.separator.join(self._field(cells.get(column, "")) for column in kept)
-
-    def _fields(self, values: Sequence[Any]) -> list[str]:
-        if self.decimal == "." and set(map(type, values)) == {float}:
-            return list(map(repr, values))
-        return list(map(self._field, values))
-
-    def _field(self, value: Any) -> str:
-        """Spell a cell. Text that the file holds is copied as it is, and no other may be a formula."""
-        return self.dialect.field(value if value in self.words else as_literal(value))
 
 
 def _read_lines(path: Path, encoding: str | None) -> tuple[str, str, list[str]]:
@@ -168,17 +121,6 @@ def _read_lines(path: Path, encoding: str | None) -> tuple[str, str, list[str]]:
     mark = "\ufeff" if lines[0].startswith("\ufeff") else ""
     lines[0] = lines[0].removeprefix(mark)
     return encoding, mark, lines
-
-
-def line_end(record: str) -> str:
-    return record[len(record.rstrip("\r\n")) :]
-
-
-def with_lines(record: str, lines: Sequence[str], end: str) -> str:
-    """Return a record followed by more lines. If it had no line end, the last of them has none."""
-    if record and not line_end(record):
-        return (end or "\n").join([record, *lines])
-    return record + "".join(line + end for line in lines)
 
 
 @contextmanager

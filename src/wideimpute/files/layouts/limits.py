@@ -16,14 +16,11 @@ from wideimpute.files.layouts.cells import is_low
 from wideimpute.files.layouts.grid import Grid
 from wideimpute.files.tokens import HIGH, TEXT_GAPS, UNDETECTED, parse_number
 
-_DETECTION = re.compile(r"(?!.*(loq|quanti|upper))" + f"({names.LIMIT.pattern})")
-_QUANTIFICATION = re.compile(r"(?=.*(loq|quanti))" + f"({names.LIMIT.pattern})")
-
 
 def low_limits(
     grid: Grid, lines: Ints, positions: Ints, annotations: pd.DataFrame, given: Sequence[str]
 ) -> Floats | None:
-    """Return each low cell's own limit, else the one given, else its plate's, else infinity."""
+    """Return each low cell's own limit, else the one given, else its row's or its plate's, else infinity."""
     variables = grid.axes.variables[positions]
     kinds = grid.block(grid.kinds, lines, variables)
     if not is_low(grid.word_kinds).any() or not is_low(kinds).any():
@@ -36,10 +33,10 @@ def low_limits(
     stated = np.full((len(lines), len(grid.axes.variables)), np.nan)
     for source in given:
         _state(stated, source, grid.axes.variable_names, annotations)
-    detection = _plate_limits(grid, variables, annotations, _DETECTION)
-    quantification = _plate_limits(grid, variables, annotations, _QUANTIFICATION)
-    # What is undetected is also below the limit of quantification, but not the other way round.
-    for fallback in (stated[:, positions], np.where(kinds == UNDETECTED, detection, np.nan), quantification):
+    detection = _plate_limits(grid, variables, annotations, names.DETECTION_LIMIT)
+    quantification = _plate_limits(grid, variables, annotations, names.QUANTIFICATION_LIMIT)
+    detection = np.where(kinds == UNDETECTED, detection, np.nan)
+    for fallback in (stated[:, positions], _row_limits(grid, lines, variables), detection, quantification):
         np.copyto(limits, fallback, where=np.isinf(limits) & ~np.isnan(fallback))
     return limits
 
@@ -59,6 +56,15 @@ def _own_limits(grid: Grid, lines: Ints, variables: Ints, marked: Bools) -> Floa
     limits = np.full(marked.shape, np.nan)
     limits[marked] = grid.word_limits[grid.block(grid.codes, lines, variables)[marked]]
     return limits
+
+
+def _row_limits(grid: Grid, lines: Ints, variables: Ints) -> Floats:
+    """Return the limits that a long table gives beside its cells."""
+    if not (beside := grid.sheet.row_limits):
+        return np.full(len(variables), np.nan)
+    limits = np.full(len(grid.word_limits), np.nan)
+    limits[list(beside)] = list(beside.values())
+    return limits[grid.block(grid.codes, lines, variables)]
 
 
 def _plate_limits(grid: Grid, variables: Ints, annotations: pd.DataFrame, kind: re.Pattern[str]) -> Floats:

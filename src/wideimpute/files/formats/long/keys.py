@@ -39,9 +39,8 @@ class Keys:
         carried = [n for n, title in enumerate(self.titles) if re.fullmatch(pattern, title, re.DOTALL)]
         return [n for n in carried if n not in (*self.sample, self.feature, self.value)]
 
-    @property
-    def limits(self) -> list[int]:
-        return [n for n in self.notes if names.is_named(names.LIMIT, self.titles[n])]
+    def named(self, pattern: re.Pattern[str]) -> list[int]:
+        return [n for n in self.notes if names.is_named(pattern, self.titles[n])]
 
     def skips(self, include_controls: bool) -> dict[int, re.Pattern[str]]:
         """Return, by column, the patterns of the rows that pass through."""

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from wideimpute.errors import InputError
+from wideimpute.files.formats.dialect import Dialect
 from wideimpute.files.formats.head import Head
 from wideimpute.files.formats.long import detection
 from wideimpute.files.formats.long.keys import Keys, declared_keys
@@ -12,7 +13,6 @@ from wideimpute.files.formats.long.sheet import LongSheet
 from wideimpute.files.formats.long.sources import SheetSource
 from wideimpute.files.formats.long.text_stream import TextStream
 from wideimpute.files.formats.records import split
-from wideimpute.files.formats.text import Dialect
 from wideimpute.files.layouts.outline import find_outline
 from wideimpute.files.layouts.vendors import LONG_REPORTS
 from wideimpute.files.options import ReadOptions

@@ -1,6 +1,6 @@
 """A large long table in Parquet, read by its needed columns and written a batch at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,7 @@ class ParquetStream(Stream):
     def _suits(self, path: Path) -> bool:
         return path.suffix.lower() in (".parquet", ".pq")
 
-    def save(self, path: Path, edits: Edits) -> None:
+    def save(self, path: Path, edits: Edits, own_texts: Set[str]) -> None:
         arrow = require("pyarrow", "pyarrow")
         start = 0
         fills = {column: (rows, values) for column, rows, values in fills_by_column(edits)}

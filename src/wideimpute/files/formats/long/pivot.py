@@ -13,9 +13,14 @@ from wideimpute.arrays import Bools, Floats, Ints
 from wideimpute.data import names
 from wideimpute.errors import InputError
 from wideimpute.files.formats.long.keys import Keys
-from wideimpute.files.formats.long.parts import Part, first_positions
+from wideimpute.files.formats.long.parts import Part, as_name, first_positions
 from wideimpute.files.sheet import Codes, Words
 from wideimpute.files.tokens import UNDETECTED, UNQUANTIFIED, classify, parse_number
+
+_BELOW_LIMITS = (
+    (names.DETECTION_LIMIT, (UNDETECTED,)),
+    (names.QUANTIFICATION_LIMIT, (UNDETECTED, UNQUANTIFIED)),
+)
 
 
 class Entries(NamedTuple):
@@ -79,7 +84,10 @@ class Pivot:
         self.decimal = decimal
         self.words = Words()
         self.skips = keys.skips(include_controls)
-        self.limits = keys.limits
+        self.limits = {column: kinds for title, kinds in _BELOW_LIMITS for column in keys.named(title)}
+        """The columns of limits, tightest first, each with the kinds of cell that lie below it."""
+        self.row_limits: dict[int, float] = {}
+        self._limited_codes: dict[tuple[int, float], int] = {}
         self.samples = Side(keys.sample, keys.notes)
         self.features = Side([keys.feature], keys.notes)
         self.entries: list[Entries] = []
@@ -97,7 +105,7 @@ class Pivot:
             return
         numbers, codes = part.values(self.keys.value, self.words)
         if self.limits:
-            self._state_limits(part, codes)
+            self._note_limits(part, codes)
         samples = self.samples.add(part, used)
         features = self.features.add(part, used)
         rows = _small(part.rows[used])
@@ -118,21 +126,23 @@ class Pivot:
             marked |= np.array(unfit)[codes]
         return marked
 
-    def _state_limits(self, part: Part, codes: Codes) -> None:
-        """Turn "<LOD" into "<0.25" where its row gives the limit."""
-        worded = np.unique(codes[codes > 0]).tolist()
-        meanings = {code: classify(self.words.texts[code], self.decimal, ()) for code in worded}
-        # What is undetected is also below the limit of quantification, but not the other way round.
-        for column in sorted(self.limits, key=self._is_of_quantification):
-            kinds = (UNDETECTED, UNQUANTIFIED) if self._is_of_quantification(column) else (UNDETECTED,)
+    def _note_limits(self, part: Part, codes: Codes) -> None:
+        """Give words such as "<LOD" a code for each limit that their rows state."""
+        for column, kinds in self.limits.items():
+            worded = set(np.unique(codes[codes > 0]).tolist()) - self.row_limits.keys()
+            meanings = {code: classify(self.words.texts[code], self.decimal, ()) for code in worded}
             unstated = [code for code, (kind, limit) in meanings.items() if kind in kinds and np.isinf(limit)]
             low = np.flatnonzero(np.isin(codes, unstated))
-            for position, text in zip(low.tolist(), part.texts(column, low), strict=True):
-                if (limit := parse_number(text, self.decimal)) is not None:
-                    codes[position] = self.words["<" + repr(limit).replace(".", self.decimal)]
+            for position, cell in zip(low.tolist(), part.cells(column, low), strict=True):
+                limit = parse_number(as_name(cell), self.decimal if isinstance(cell, str) else ".")
+                if limit:  # Kits write 0 where they have no limit.
+                    codes[position] = self._code_with(int(codes[position]), limit)
 
-    def _is_of_quantification(self, column: int) -> bool:
-        return any(part in names.words(self.keys.titles[column]) for part in ("loq", "quanti"))
+    def _code_with(self, code: int, limit: float) -> int:
+        if (code, limit) not in self._limited_codes:
+            self._limited_codes[code, limit] = self.words.another_code(code)
+            self.row_limits[self._limited_codes[code, limit]] = limit
+        return self._limited_codes[code, limit]
 
 
 def refuse_misspellings(path: Path, labels: Sequence[str], rows: NDArray[Any]) -> None:

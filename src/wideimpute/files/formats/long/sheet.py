@@ -1,6 +1,7 @@
 """A long table as a sheet with a row for each sample, and that sheet's edits as the long table's."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from wideimpute.files.formats.columnar import ColumnSheet
 from wideimpute.files.formats.long.keys import Keys, titled
 from wideimpute.files.formats.long.parts import as_name
 from wideimpute.files.formats.long.pivot import Entries, Pivot, refuse_misspellings
-from wideimpute.files.formats.long.sources import SheetSource, Source
+from wideimpute.files.formats.long.sources import SheetSource, Source, Stream
 from wideimpute.files.layouts.outline import Outline
 from wideimpute.files.options import ReadOptions
 from wideimpute.files.sheet import DECIMAL, Edits, Sheet, as_text
@@ -46,6 +47,7 @@ class LongSheet(Sheet):
             source.path, 1 + len(self.sample_names), self.first_feature + len(self.features.names)
         )
         self.words = pivot.words
+        self.row_limits = pivot.row_limits
         self.locked = source.locked
         self._scatter(pivot.entries)
         if not keys.to_matrix:
@@ -65,10 +67,19 @@ class LongSheet(Sheet):
         return f"sample {self.sample_names[row - 1]!r}"
 
     def keeps_format(self, path: Path, edits: Edits) -> bool:
-        return not self.keys.to_matrix and self.source.keeps_format(path, edits)
+        self._stream.check_output(path)
+        return True
 
     def save(self, path: Path, edits: Edits) -> None:
-        self.source.save(path, self._long_edits(edits))
+        columns = (*self.samples.cells.values(), *self.features.cells.values())
+        own = {cell for cell in chain(*columns) if isinstance(cell, str)}
+        self._stream.save(path, self._long_edits(edits), own)
+
+    @property
+    def _stream(self) -> Stream:
+        """The source of a sheet that saves itself. Any other is written `unpivoted`."""
+        assert isinstance(self.source, Stream)
+        return self.source
 
     def unpivoted(self, edits: Edits) -> tuple[Sheet, Outline, Edits] | None:
         """Return the cells to write, in any format. Those of a streamed tidy table are not at hand."""
@@ -144,8 +155,7 @@ class LongSheet(Sheet):
         self._read_numbers_in_words(self.source.decimal)
         self.codes[1:, 0] = [self.words[name] for name in self.sample_names]
         shown = titled(keys.report.feature_name, titles) if keys.report and keys.is_standard else None
-        shown = shown if shown in self.features.cells else keys.feature
-        self.name_column: int = keys.feature if shown is None else shown
+        self.name_column: int = next((n for n in self.features.cells if n == shown), keys.feature)
         first = titles[keys.sample[0]] if len(keys.sample) == 1 else "sample"
         features = map(as_name, self.features.cells[self.name_column])
         self.codes[0] = [self.words[name] for name in (first, *(titles[n] for n in self.notes), *features)]

@@ -1,7 +1,7 @@
 """Where a long table's rows come from: a sheet that was read whole, or a large file as a stream."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from pathlib import Path
 from typing import Any
 
@@ -29,12 +29,6 @@ class Source(ABC):
     def parts(self, needed: Needed) -> Iterator[Part]: ...
 
     @abstractmethod
-    def keeps_format(self, path: Path, edits: Edits) -> bool: ...
-
-    @abstractmethod
-    def save(self, path: Path, edits: Edits) -> None: ...
-
-    @abstractmethod
     def row_name(self, row: int) -> str: ...
 
 
@@ -53,12 +47,6 @@ class SheetSource(Source):
     def parts(self, needed: Needed) -> Iterator[Part]:
         yield SheetPart(self.sheet, self.outline.rows)
 
-    def keeps_format(self, path: Path, edits: Edits) -> bool:
-        return self.sheet.keeps_format(path, edits)
-
-    def save(self, path: Path, edits: Edits) -> None:
-        self.sheet.save(path, edits)
-
     def row_name(self, row: int) -> str:
         return self.sheet.row_name(row)
 
@@ -75,8 +63,11 @@ class Stream(Source):
     @abstractmethod
     def _suits(self, path: Path) -> bool: ...
 
-    def keeps_format(self, path: Path, edits: Edits) -> bool:
+    @abstractmethod
+    def save(self, path: Path, edits: Edits, own_texts: Set[str]) -> None:
+        """Write the file again. Text in the edits that is not among its `own_texts` is new to it."""
+
+    def check_output(self, path: Path) -> None:
         if not self._suits(path):
             raise InputError(f"cannot write {path}: a long table this large keeps the format of {self.path}")
         self.stamp.path()
-        return True

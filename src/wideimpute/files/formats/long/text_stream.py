@@ -3,7 +3,7 @@
 import csv
 import gzip
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 
 from wideimpute.errors import InputError, option
+from wideimpute.files.formats.dialect import Dialect, RecordEditor
 from wideimpute.files.formats.long import sources
 from wideimpute.files.formats.long.parts import Part, TextPart
 from wideimpute.files.formats.long.sources import Needed, Stream
-from wideimpute.files.formats.records import raw_fields, split, stream_records
-from wideimpute.files.formats.text import Dialect, line_end, open_text, with_lines
+from wideimpute.files.formats.records import split, stream_records
+from wideimpute.files.formats.text import open_text
 from wideimpute.files.sheet import Edits
 
 
@@ -68,24 +69,11 @@ class TextStream(Stream):
     def _suits(self, path: Path) -> bool:
         return self.dialect.suits(self.path, path)
 
-    def save(self, path: Path, edits: Edits) -> None:
-        separator = self.dialect.separator
-        end = ""
+    def save(self, path: Path, edits: Edits, own_texts: Set[str]) -> None:
         with open_text(path, self.dialect.encoding) as stream:
-            for row, record in enumerate(self._records()):
-                end = end or line_end(record)
-                text = "" if row in edits.dropped_rows else record
-                if text and row in edits.cells:
-                    fields = raw_fields(record, separator)
-                    for column, value in edits.row(row).items():
-                        fields[column] = self.dialect.field(value)
-                    text = separator.join(fields) + line_end(record)
-                if row == edits.last_row:
-                    cells = (
-                        (new.get(column, "") for column in range(self.width)) for new in edits.added_rows
-                    )
-                    text = with_lines(text, [separator.join(map(self.dialect.field, c)) for c in cells], end)
-                stream.write(text)
+            stream.writelines(
+                RecordEditor(self.dialect, edits, own_texts.__contains__).rewritten(self._records())
+            )
 
     def row_name(self, row: int) -> str:
         return f"row {row + 1}"

@@ -139,3 +139,17 @@ def test_refusals_give_the_way_out(adata):
     adata.X = None
     with pytest.raises(InputError, match=r"no X: choose among its layers \(other\) with layer="):
         WideImputer().fit(adata)
+
+
+@pytest.mark.parametrize("kind", ["whole", "view", "backed"])
+def test_anndata_is_written_whole_as_h5ad(adata, tmp_path, kind):
+    adata.copy().write_h5ad(tmp_path / "a.h5ad")
+    given = {"whole": adata, "view": adata[:, :], "backed": anndata.read_h5ad(tmp_path / "a.h5ad", "r")}[kind]
+    write_table(given, tmp_path / "b.h5ad")
+    written = anndata.read_h5ad(tmp_path / "b.h5ad")
+    np.testing.assert_array_equal(written.X, adata.X)
+    np.testing.assert_array_equal(written.layers["other"], adata.layers["other"])
+    assert written.obs["condition"].tolist() == adata.obs["condition"].tolist()
+    if given.isbacked:
+        with pytest.raises(InputError, match="it is an input"):
+            write_table(given, tmp_path / "a.h5ad")

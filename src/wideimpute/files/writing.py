@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from wideimpute.data.frames import open_source
+from wideimpute.data.frames.anndata_frames import is_anndata
 from wideimpute.data.table import Table
 from wideimpute.errors import InputError
 from wideimpute.files import editing
 from wideimpute.files.converting import check_conversion, convert
 from wideimpute.files.formats.columnar import ColumnSheet, frame_columns
+from wideimpute.files.formats.h5ad import write_anndata
 from wideimpute.files.formats.long.sheet import LongSheet
 from wideimpute.files.layouts.layout import Layout, layout_of
 from wideimpute.files.layouts.outline import Outline
@@ -40,9 +42,9 @@ def write_table(table: Any, path: str | os.PathLike[str], *, layer: str | None =
     table : Table or AnnData
     path : path
         Its ending picks the format: .csv, .tsv or .txt (each also with .gz), .xlsx, .parquet,
-        or the input's own.
+        or the input's own. An AnnData goes to .h5ad whole, with all its layers.
     layer : str, optional
-        The layer of an AnnData to write. By default, X.
+        The layer of an AnnData to write as a table. By default, X.
 
     Raises
     ------
@@ -50,6 +52,9 @@ def write_table(table: Any, path: str | os.PathLike[str], *, layer: str | None =
         If the path is the input, cannot be written, or names a format that cannot hold the table.
     """
     path = Path(path)
+    if is_anndata(table) and path.suffix.lower() == ".h5ad":
+        _write_whole(table, path)
+        return
     if layer is not None or not isinstance(table, Table):
         table = open_source(table, layer=layer).table
     layout = layout_of(table)
@@ -65,6 +70,12 @@ def write_table(table: Any, path: str | os.PathLike[str], *, layer: str | None =
             convert(*output, path, draft)
     if layout:
         layout.grid.release()
+
+
+def _write_whole(data: Any, path: Path) -> None:
+    check_destination(path, [Path(data.filename)] if data.isbacked else ())
+    with replacing(path) as draft:
+        write_anndata(data.to_memory() if data.isbacked else data, draft)
 
 
 def default_output(source: Path) -> Path:

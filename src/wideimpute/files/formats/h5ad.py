@@ -27,7 +27,7 @@ class AnnDataSheet(ColumnSheet):
     description = "AnnData"
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
-        self.anndata = require("anndata", "anndata")
+        anndata = require("anndata", "anndata")
         self.layer = options.layer
         try:
             with require("h5py", "anndata").File(path) as file:
@@ -45,7 +45,7 @@ class AnnDataSheet(ColumnSheet):
                     "compression": stored.compression,
                     "compression_opts": stored.compression_opts,
                 }
-            self.data = self.anndata.read_h5ad(path)
+            self.data = anndata.read_h5ad(path)
         except InputError:
             raise
         except (KeyError, TypeError, ValueError) as error:
@@ -76,8 +76,12 @@ class AnnDataSheet(ColumnSheet):
         set_matrix(data, self.layer, matrix)
         if edits.drops:
             data = data[:, [start + n not in edits.dropped_columns for n in range(data.n_vars)]].copy()
-        with self.anndata.settings.override(allow_write_nullable_strings=True):
-            data.write_h5ad(path, convert_strings_to_categoricals=False, **self.packing)
+        write_anndata(data, path, **self.packing)
+
+
+def write_anndata(data: Any, path: Path, **packing: Any) -> None:
+    with require("anndata", "anndata").settings.override(allow_write_nullable_strings=True):
+        data.write_h5ad(path, convert_strings_to_categoricals=False, **packing)
 
 
 def _filled_series(cells: "pd.Series[Any]", rows: Any, fills: list[Any]) -> "pd.Series[Any]":

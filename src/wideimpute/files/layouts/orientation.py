@@ -127,10 +127,8 @@ def _by_numbers(clues: Clues, levels: Levels) -> str | None:
     if rows >= 12 and clues.labels_may_be_features() and levels.rows_differ_more:
         raise _doubt(clues, f"they have names such as {clues.labels[0]!r}, and differ more than the columns")
     if rows >= 12 and not clues.labels and clues.titles_may_be_specimens() and levels.rows_differ_more:
-        raise _doubt(
-            clues,
-            f"they differ more than the columns, which have codes such as {clues.titles[len(clues.titles) // 2]!r}",
-        )
+        code = clues.titles[len(clues.titles) // 2]
+        raise _doubt(clues, f"they differ more than the columns, which have codes such as {code!r}")
     enough = 12 if clues.labels or clues.titles_may_be_samples() else max(50, 2 * columns)
     if levels.rows_differ(_STRONG) and rows >= enough and not clues.titles_may_be_features():
         raise _doubt(clues, _BY_LEVEL)

@@ -171,7 +171,8 @@ def _identifying(cells: Cells, outline: Outline, kinds: Kinds, samples: Ints) ->
             len(np.unique(cells.sheet.codes[rows, outline.columns[position]])) > len(rows) / 2
         )
     numbers = cells.sheet.numbers[rows, outline.columns[0]]
-    identifying[0] |= (numbers % 1 == 0).all() and len(np.unique(numbers)) == len(rows)
+    numbers = numbers[~np.isnan(numbers)]
+    identifying[0] |= (numbers % 1 == 0).all() and len(np.unique(numbers)) == len(numbers) > len(rows) / 2
     return identifying
 
 

@@ -131,12 +131,12 @@ def test_a_full_disk_leaves_the_old_output(source, capsys, name):
 def test_an_interrupt_while_writing_leaves_no_file_and_waits_for_no_thread(source, number):
     interrupt = f"""
 import signal, threading, time
-from wideimpute.files.formats.text import TextSheet
+from wideimpute.files.formats.dialect import RecordEditor
 signal.signal(signal.SIGINT, signal.default_int_handler)
 def edited(*_):
     threading.Thread(target=time.sleep, args=[600]).start()
     signal.raise_signal({int(number)})
-TextSheet._edited = edited
+RecordEditor._edited = edited
 """
     result = program("impute", "t.csv", "--method", "mean", "-q", before=interrupt)
     assert (result.returncode, result.stderr) == (130, "Interrupted.\n")

@@ -154,3 +154,12 @@ def test_the_command_writes_results_and_a_page_in_which_names_stay_text(tmp_path
     page = (tmp_path / "report.html").read_text("utf-8")
     assert page.count("<img") == 6
     assert "<b>" not in page
+
+
+def test_features_with_few_values_keep_the_level_of_the_test():
+    rng = np.random.default_rng(0)
+    logs = rng.normal(rng.normal(23.5, 1.5, 6000), 0.35 * np.sqrt(6 / rng.chisquare(6, 6000)), (6, 6000))
+    logs[logs + rng.normal(0, 0.5, logs.shape) < 23] = np.nan
+    table = differential(2**logs, {"group": list("aaabbb")}, "group").table
+    sparse = table[(table["n_a"] + table["n_b"]).between(2, 4)]
+    assert 0.035 < (sparse["p_value"] < 0.05).mean() < 0.065

@@ -25,6 +25,9 @@ class ObservedFit(NamedTuple):
     variances: Floats
     """(features,) Both moderated."""
     prior: VariancePrior
+    residuals: Floats
+    """(features, samples) 0 in the gaps."""
+    residual_df: Floats
 
 
 def least_squares(regressors: Regressors, responses: Floats, weights: Floats, ridges: Floats) -> Solutions:
@@ -47,7 +50,8 @@ def fit_observed(data: Measurements, regressors: Regressors) -> ObservedFit:
     centred = (data.values - levels[:, None]) * observed
     found = least_squares(regressors, centred, observed.astype(np.float64), np.full(len(levels), _RIDGE))
     totals = np.square(centred).sum(axis=1)
-    squares = (np.square(centred - found.fitted) * observed).sum(axis=1)
+    residuals = (centred - found.fitted) * observed
+    squares = np.square(residuals).sum(axis=1)
     squares[squares < _ROUNDING * totals] = 0.0
     # A constant is no measurement of variance.
     df = np.where(
@@ -64,4 +68,6 @@ def fit_observed(data: Measurements, regressors: Regressors) -> ObservedFit:
         np.minimum(prior.df + df, df.sum()),
         variances,
         prior,
+        residuals,
+        df,
     )

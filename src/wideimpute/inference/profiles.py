@@ -16,6 +16,9 @@ LEVEL = 0.95
 _GRID = np.linspace(-1, 1, 41)
 _REACHES = 3.0
 """How far the grid extends to each side, in standard deviations of the weak prior on changes."""
+_SPARSE_EXCESS = 2.5
+"""Among many gaps, k values that all fall in one of two equal groups have a deviance of 2k log 2. Divided by
+1 + this / k, it gives their exact mid-p-value of 2⁻ᵏ (Lancaster 1961)."""
 
 
 class Profiles(NamedTuple):
@@ -37,6 +40,17 @@ class Profiles(NamedTuple):
         for part, other in zip(parts, others, strict=True):
             part[features] = other
         return Profiles(*parts)
+
+    def adjusted(self, shifts: Floats, widths: Floats) -> "Profiles":
+        """Move the likelihoods down by `shifts` and stretch them. Estimates and p-values stay."""
+        steps = self.points - self.estimate[:, None]
+        points = (self.estimate - shifts)[:, None] + steps * widths[:, None]
+        # The signed root of the deviance is nearly straight, so it gives the likelihood at the new zero.
+        roots = np.sqrt(np.maximum(-self.logs, 0)) * np.sign(steps)
+        above = np.clip((points < 0).sum(axis=1), 1, points.shape[1] - 1)
+        x, y = (part[np.arange(len(points)), [above - 1, above]] for part in (points, roots))
+        null = -np.square(y[0] + (y[1] - y[0]) * np.clip(x[0] / (x[0] - x[1]), 0, 1))
+        return self._replace(points=points, null=null)
 
 
 class Curve(NamedTuple):
@@ -87,7 +101,7 @@ def censored_profiles(
     gaps = fit.gaps(data, sample_shifts(curve.limit, data), curve.limit.random_rate)
     path_likelihoods(gaps, path, curve.nodes, curve.masses, float(curve.limit.softness), logs)
     points = estimates[:, None] + steps[:, 2:]
-    corrected = path.observed + (logs - path.observed) / _williams(problem)[:, None]
+    corrected = logs / _deviance_excess(problem)[:, None]
     logs -= logs.max(axis=1, keepdims=True)
     return Profiles(
         *_test(points, corrected[:, 2:], corrected[:, 1], problem.reach), points, logs[:, 2:], logs[:, 1]
@@ -101,17 +115,16 @@ def _excess_squares(problem: Problem, fit: CensoredFit, directions: Floats, step
     return np.asarray(steps * (steps * np.square(seen).sum(axis=1)[:, None] - 2 * slopes[:, None]))
 
 
-def _williams(problem: Problem) -> Floats:
-    """By this factor the deviance of a few gaps in two groups exceeds a chi-squared (Williams 1976).
+def _deviance_excess(problem: Problem) -> Floats:
+    """By this factor the deviance of a feature with few values exceeds a chi-squared, in the tail.
 
-    It is that of a 2 × 2 table, whose samples are those that the other coefficients leave.
+    It has the form of Bartlett's correction. Other coefficients leave fewer samples, and so raise it.
     """
     seen = np.maximum(problem.data.observed.sum(axis=1), 1)
     lost = (problem.data.kinds >= GAP).sum(axis=1)
-    total = seen + lost
     matrix, blocks, _ = problem.regressors
     free = 1 - (matrix.shape[1] - 1 + blocks.max()) / len(matrix)
-    return np.asarray(1 + (total / seen + total / lost - 1) / (2 * total * free))
+    return np.asarray(1 + _SPARSE_EXCESS * lost / (seen + lost) / (seen * free))
 
 
 def _steps(estimates: Floats, errors: Floats, reach: float) -> Floats:

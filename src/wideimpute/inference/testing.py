@@ -20,6 +20,7 @@ from wideimpute.inference.detection import (
     limit_groups,
     shows_limit,
 )
+from wideimpute.inference.factors import Adjustment, adjustments
 from wideimpute.inference.measurements import Measurements
 from wideimpute.inference.observed import ObservedFit, fit_observed
 from wideimpute.inference.profiles import Curve, Profiles, censored_profiles, observed_profiles
@@ -44,6 +45,11 @@ class Views(NamedTuple):
     """Stated limits still count here."""
     low: Profiles
 
+    def adjusted(self, adjustment: Adjustment | None) -> "Views":
+        if adjustment is None:
+            return self
+        return Views(*(view.adjusted(adjustment.shifts, adjustment.widths) for view in self))
+
 
 class Tests(NamedTuple):
     views: list[Views]
@@ -51,6 +57,8 @@ class Tests(NamedTuple):
     """The dropout curve, if the table shows one."""
     prior_df: float
     typical_spread: float
+    factors: list[int]
+    """How many hidden factors each contrast's likelihoods allow for."""
 
 
 def run_tests(data: Measurements, regressors: Regressors) -> Tests:
@@ -65,8 +73,13 @@ def run_tests(data: Measurements, regressors: Regressors) -> Tests:
     low = _with_gaps(problem, observed, random, forced, forced=True)
     if len(data.batches) < _SMALL_BLOCK * (regressors.blocks.max() + 1):
         model = [_spanning(*both) for both in zip(model, plain, strict=True)]
-    views = [Views(*parts) for parts in zip(model, plain, random, low, strict=True)]
-    return Tests(views, limit, observed.prior.df, float(np.sqrt(np.median(observed.variances))))
+    hidden = adjustments(observed, data.observed, data.levels)
+    views = [
+        Views(*parts).adjusted(adjustment)
+        for *parts, adjustment in zip(model, plain, random, low, hidden, strict=True)
+    ]
+    spread = float(np.sqrt(np.median(observed.variances)))
+    return Tests(views, limit, observed.prior.df, spread, [found.factors if found else 0 for found in hidden])
 
 
 def _spanning(model: Profiles, observed: Profiles) -> Profiles:

@@ -8,7 +8,7 @@ estimates on the loadings. What is left sets the width of an empirical null (Efr
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaln, expit, fdtrc, ndtri, stdtrit
+from scipy.special import betaln, chdtrc, expit, fdtrc, ndtri, stdtr
 
 from wideimpute.arrays import Bools, Floats, Ints
 from wideimpute.inference.observed import ObservedFit
@@ -19,16 +19,16 @@ _MOST_CELLS = 1_000_000
 _NEARLY_COMPLETE = 0.75
 _MOST_FACTORS = 10
 _EDGE_MARGIN = 1.1
-"""A factor's eigenvalue lies this many times above the largest that noise gives (Marchenko and Pastur 1967)."""
-_BEYOND_CHANCE = 0.005
-"""Groups that differ by more than this p-value allows truly differ in the factors, which must then stay."""
+"""A factor's eigenvalue is this many times the largest that noise gives (Marchenko and Pastur 1967)."""
+_BEYOND_CHANCE = 0.01
+"""Under this p-value the groups truly differ in the factors, and removing those would remove true changes."""
 _CHANGED_WIDTH, _CHANGED_DF = 4.0, 3.0
 """In the regression, changed features follow a t distribution this many times as wide as the null."""
 _EM_STEPS = 25
 _OWN_SHARE = 0.5
-"""The share of a feature's variance that the factors explain is noisy, so it is averaged with the typical one."""
+"""The share of a feature's variance that factors leave is noisy, so it is averaged with the typical one."""
 _CREDITED = 0.75
-"""A gain in precision counts to this power, since the likelihoods keep the tails of their whole residual df."""
+"""A gain in precision counts to this power, since the likelihoods keep the tails of all residual df."""
 
 
 class Adjustment(NamedTuple):
@@ -95,15 +95,20 @@ def _adjustment(fit: ObservedFit, contrast: int, factors: _Factors, full: Bools)
     imbalance, inflation = _regress(statistics, loadings[used] / spreads[:, None], fit.df[used], df)
     # Errors in the loadings alone widen the null by this much.
     expected = 1 + imbalance @ imbalance
-    count = max(len(imbalance), 1)
-    if fdtrc(count, df, (expected - 1) * df / count) < _BEYOND_CHANCE:
-        return None
-    if np.log(inflation / expected) > factors.unevenness * stdtrit(df, 1 - _BEYOND_CHANCE / 2):
+    if _chance(imbalance, inflation / expected, factors.unevenness, df) < _BEYOND_CHANCE:
         return None
     ratios = max(inflation, expected) * factors.unexplained
     # The factors say nothing of a gap's own noise, so only observed values gain precision.
     ratios = np.where(ratios < 1, 1 - (1 - ratios**_CREDITED) * fit.residual_df / df, ratios)
     return Adjustment(np.nan_to_num(errors * (loadings @ imbalance)), np.sqrt(ratios), len(imbalance))
+
+
+def _chance(imbalance: Floats, excess: float, unevenness: float, df: int) -> float:
+    """Return the p-value of so large an imbalance and so wide a null in random groups, by Fisher's method."""
+    count = max(len(imbalance), 1)
+    of_imbalance = fdtrc(count, df, imbalance @ imbalance * df / count)
+    of_width = stdtr(df, -np.log(excess) / (unevenness + 1e-9))
+    return float(chdtrc(4, -2 * np.log(of_imbalance * of_width + 1e-300)))
 
 
 def _regress(statistics: Floats, loadings: Floats, df: Floats, residual_df: int) -> tuple[Floats, float]:

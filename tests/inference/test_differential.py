@@ -163,3 +163,37 @@ def test_features_with_few_values_keep_the_level_of_the_test():
     table = differential(2**logs, {"group": list("aaabbb")}, "group").table
     sparse = table[(table["n_a"] + table["n_b"]).between(2, 4)]
     assert 0.035 < (sparse["p_value"] < 0.05).mean() < 0.065
+
+
+def with_a_factor(imbalance):
+    """A third of the features follow one factor, whose groups lie so many of its standard errors apart."""
+    rng = np.random.default_rng(2)
+    scores = np.tile(np.linspace(-1.5, 1.5, 8), 2) + np.repeat([0, imbalance / 2], 8)
+    loadings = np.where(np.arange(900) >= 600, rng.choice([-1, 1], 900), 0)
+    table = by_feature(
+        differential(*experiment(8, 40, False, 900, effects=np.outer(scores, loadings)), "group")
+    )
+    return table["q_value"] <= 0.05
+
+
+def test_a_factor_that_the_groups_differ_in_by_chance_gives_no_hits():
+    called = with_a_factor(2.3)
+    assert called[:40].all()
+    assert called[40:].sum() <= 4
+
+
+def test_a_factor_that_truly_differs_is_not_removed():
+    assert with_a_factor(5)[600:].mean() > 0.9
+
+
+def test_clinical_columns_beside_the_intensities_are_left_out(tmp_path, capsys):
+    values, design = experiment()
+    values = values.add_prefix("P").rename(columns={"P599": "DBP"})
+    clinical = pd.DataFrame({"tau": np.linspace(2000, 3000, 8), "age": [np.nan, *np.linspace(60, 70, 7)]})
+    result = differential(clinical.join(values), design, "group")
+    assert "2 columns (tau, age)" in result.notes[0]
+    pd.testing.assert_frame_equal(result.table, differential(values, design, "group").table)
+    assert "DBP" in set(result.table["feature"])
+    design.join(clinical).join(values).to_csv(tmp_path / "t.csv", index=False)
+    assert run(["differential", str(tmp_path / "t.csv"), "--target", "group", "-o", str(tmp_path)]) == 0
+    assert "fill" not in "".join(capsys.readouterr()).lower()

@@ -58,7 +58,7 @@ def differential(
     # A covariate that holds numbers reads as a feature, until it is set aside.
     if covariates := [name for name in formula_columns(formula or "") if name in data.columns]:
         data = read_table(table, **vars(replace(reading, exclude=(*reading.exclude, *covariates))))
-    say(*reading_lines(data), quiet=quiet)
+    say(*reading_lines(data, filling=False), quiet=quiet)
     if data.annotations is None or data.annotations.columns.empty:
         raise InputError(
             "nothing says which sample is in which group: give --annotations FILE and --target COLUMN"

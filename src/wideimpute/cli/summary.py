@@ -13,9 +13,9 @@ from wideimpute.files.results import filled_cells
 from wideimpute.files.summary import ReadingSummary, summarise, unfilled_features
 
 
-def reading_lines(table: Table) -> list[str]:
+def reading_lines(table: Table, filling: bool = True) -> list[str]:
     """Say what was read, what was set aside, and what the user may want to change."""
-    reading = summarise(table)
+    reading = summarise(table, filling)
     return [*shape_lines(table, reading), *design_lines(table), *aside_lines(reading), *reading.hints]
 
 

@@ -5,10 +5,10 @@ from collections import Counter
 import numpy as np
 
 from wideimpute.data import names
+from wideimpute.data.block import outside_the_block
 from wideimpute.data.classes import are_classes
 from wideimpute.data.table import Table
 from wideimpute.errors import counted, listed, option
-from wideimpute.files.layouts.intensities import outside_the_block
 from wideimpute.files.layouts.layout import Layout, layout_of
 from wideimpute.files.layouts.roles import Role
 from wideimpute.files.layouts.suspects import advice_on, first_code, suspect_zeros
@@ -43,7 +43,7 @@ def doubts(table: Table) -> list[str]:
     return found
 
 
-def hints(table: Table, layout: Layout) -> list[str]:
+def filling_hints(table: Table, layout: Layout) -> list[str]:
     found = []
     notes = table.annotations
     texts = [] if notes is None else [notes[name] for name in layout.named(Role.TEXT) if name in notes]
@@ -51,11 +51,18 @@ def hints(table: Table, layout: Layout) -> list[str]:
         found.append(
             f"Text with gaps: {listed(gappy)}. To fill it as categories, name it in {option('categorical')}."
         )
-    if not layout.grid.transposed and (outside := outside_the_block(table)):
+    filled = table.gaps.any(axis=0) & (True if table.to_fill is None else table.to_fill)
+    outside = [table.columns[column] for column in np.flatnonzero(outside_the_block(table) & filled)]
+    if outside and not layout.grid.transposed:
         found.append(
             f"Filled too, though outside the block of intensities: {listed(outside, 10)}. "
             f"To leave them, see {option('exclude')}."
         )
+    return found
+
+
+def hints(table: Table, layout: Layout) -> list[str]:
+    found = []
     if layout.grid.outline.header is None and not table.roles.outcomes and _ends_in_classes(table):
         found.append(
             f"The last column looks like classes. If so, give {option('target', table.columns[-1])}."

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from wideimpute.data.table import Table
 from wideimpute.errors import InputError, option
-from wideimpute.files.hints import hints
+from wideimpute.files.hints import filling_hints, hints
 from wideimpute.files.layouts.layout import Layout, layout_of
 from wideimpute.files.layouts.roles import ANNOTATIONS, FEATURES, UNFILLED, Role
 
@@ -61,8 +61,8 @@ class ReadingSummary:
     hints: list[str]
 
 
-def summarise(table: Table) -> ReadingSummary:
-    """Tell how a table from `read_table` was read."""
+def summarise(table: Table, filling: bool = True) -> ReadingSummary:
+    """Tell how a table from `read_table` was read, for a job that is `filling` its gaps or for another."""
     layout = layout_of(table)
     if layout is None:
         raise InputError("this table did not come from read_table")
@@ -78,10 +78,10 @@ def summarise(table: Table) -> ReadingSummary:
         samples_in="columns" if grid.transposed else "rows",
         evidence=grid.evidence,
         features={str(role): layout.named(role) for role in FEATURES},
-        asides=[aside for aside in _asides(layout) if aside.names],
+        asides=[aside for aside in _asides(layout, filling) if aside.names],
         skipped_rows={"notes": grid.outline.notes, "blank": grid.outline.blank_rows},
         gap_marks=dict(layout.gap_marks.most_common()),
-        hints=hints(table, layout),
+        hints=(filling_hints(table, layout) if filling else []) + hints(table, layout),
     )
 
 
@@ -97,7 +97,7 @@ def unfilled_features(table: Table) -> list[str]:
     return layout.named(*UNFILLED) if layout else []
 
 
-def _asides(layout: Layout) -> list[Aside]:
+def _asides(layout: Layout, filling: bool) -> list[Aside]:
     grid = layout.grid
     cohort = layout.cohort
     variable, line = ("row", "column") if grid.transposed else ("column", "row")
@@ -105,7 +105,7 @@ def _asides(layout: Layout) -> list[Aside]:
         Role.SPARSE: f" (see {option('min_observed')})",
         Role.TWO_VALUED: f" (see {option('categorical')})",
     }
-    unfilled = "Dropped" if layout.drop_sparse else "Left unfilled"
+    unfilled = "Dropped" if layout.drop_sparse else "Left unfilled" if filling else "Left out"
     controls = f"Set aside, QC, blank or standard (see {option('include_controls')})"
     return [
         *(

@@ -66,6 +66,7 @@ class Prepared(NamedTuple):
     """The positions in the table of those that can be tested."""
     scale: str
     """One of `SCALE_NAMES`."""
+    transformed: bool
     loading: Floats
     """Each sample's offset, whether or not it was removed."""
     unmeasured: int
@@ -93,13 +94,15 @@ def prepare(table: Table, scale: str, normalize: bool) -> Prepared:
     seen = np.where(kinds == OBSERVED, values, np.nan)
     loading = fit_loading(seen, np.flatnonzero(shared).astype(np.int32), whole=True).offsets(seen)
     offsets = loading * normalize
-    values = np.nan_to_num(values - np.outer(offsets, shared | (power != LINEAR)))
+    values = np.nan_to_num(values - np.outer(offsets, shared))
     batches = batch_codes(table)
     batches = np.zeros(len(values), np.int64) if batches is None else batches
     measurements = Measurements(
         np.ascontiguousarray(values.T), np.ascontiguousarray(kinds.T), offsets, batches, shared
     )
-    return Prepared(measurements, features, SCALE_NAMES[power], loading, int(unmeasured.sum()))
+    return Prepared(
+        measurements, features, SCALE_NAMES[power], power != LINEAR, loading, int(unmeasured.sum())
+    )
 
 
 def _with_limits(

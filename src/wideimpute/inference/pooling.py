@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from wideimpute.arrays import Floats
+from wideimpute.checks import check_positive
 from wideimpute.errors import InputError
 
 _ROUNDING = 1e-14
@@ -131,5 +132,4 @@ def _check(points: pd.DataFrame, squares: pd.DataFrame, level: float) -> None:
         raise InputError(f"estimates have the shape {points.shape}, but variances {squares.shape}")
     if (squares.to_numpy() < 0).any():
         raise InputError("a variance is negative")
-    if not 0 < level < 1:
-        raise InputError(f"level must lie between 0 and 1, got {level!r}")
+    check_positive("level", level, 1)

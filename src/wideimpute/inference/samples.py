@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wideimpute.data.block import covariates_beside_the_block
 from wideimpute.data.frames import open_source
 from wideimpute.data.roles import recognise_roles
 from wideimpute.data.rules import check_rules
@@ -55,6 +56,18 @@ def usable_samples(table: Table, columns: Sequence[str]) -> tuple[Table, list[st
     if not kept.any():
         raise InputError(f"no sample can be used. {' '.join(notes)}")
     return table if kept.all() else table.take(np.flatnonzero(kept)), notes
+
+
+def without_covariates(table: Table) -> tuple[Table, list[str]]:
+    """Leave out clinical columns beside the intensities, which neither follow loading nor share a limit."""
+    outside = covariates_beside_the_block(table)
+    if not outside.any():
+        return table, []
+    names = [table.columns[column] for column in np.flatnonzero(outside)]
+    note = (
+        f"Left out, beside the block of intensities: {counted(len(names), 'column')} ({listed(names, 10)})."
+    )
+    return table.select_columns(np.flatnonzero(~outside)), [note]
 
 
 def _aligned(design: Any, table: Table) -> pd.DataFrame:

@@ -89,7 +89,7 @@ def top_table(rows: pd.DataFrame, analysis: Analysis, verdicts: bool = False) ->
 
 def methods_paragraph(analysis: Analysis) -> str:
     settings = analysis.settings
-    scale = "as given" if settings["scale"] == "as given" else f"on the {settings['scale']} scale"
+    scale = f"on the {settings['scale']} scale" if settings["transformed"] else "as given"
     normalised = (
         "after median normalisation" if settings["normalize"] == "median" else "without normalisation"
     )
@@ -100,13 +100,20 @@ def methods_paragraph(analysis: Analysis) -> str:
         else "showed no shared detection limit, and were taken as random unless the table stated a limit"
     )
     small = f", counting changes under {settings['min_change']:g} as none" if settings["min_change"] else ""
+    factors = (
+        f" They allowed for {counted(settings['factors'], 'latent factor')} (Wang et al. 2017) and an "
+        "empirical null (Efron 2004)."
+        if settings["factors"]
+        else ""
+    )
     return (
         f"Values of {counted(analysis.values.shape[1], 'feature')} in {len(analysis.values):,} samples "
         f"were analysed {scale}, {normalised}, with wideimpute. A linear model ({settings['formula']}) was "
         f"fitted to each feature{subjects}, with variances moderated towards a trend in level (Smyth 2004). "
         f"Missing values were not imputed: they {gaps}. "
         "q-values were derived from local false sign rates (Stephens 2017) under a "
-        f"distribution of changes estimated from all features{small}. Features with q ≤ {CALL} were called."
+        f"distribution of changes estimated from all features{small}.{factors} "
+        f"Features with q ≤ {CALL} were called."
     )
 
 

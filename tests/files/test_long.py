@@ -253,8 +253,7 @@ def test_the_command_says_how_it_pivoted(tmp_path, capsys):
     path = Path(__file__).parents[1] / "fixtures/layouts/olink_long.tsv"
     assert run(["impute", str(path), "--method", "mean", "-o", str(tmp_path / "out.tsv")]) == 0
     assert (
-        "4 samples × 6 features (long Olink NPX report: NPX by SampleID and OlinkID)"
-        in capsys.readouterr().err
+        "4 samples × 6 features (long Olink report: NPX by SampleID and OlinkID)" in capsys.readouterr().err
     )
     before, after = (file.read_text().splitlines() for file in (path, tmp_path / "out.tsv"))
     assert [old.endswith("NA") for old, new in zip(before, after, strict=True) if old != new] == [True, True]

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Literal
 from wideimpute.cli.options import DEFAULT_READING, Jobs, Quiet, Reading, Seed
 from wideimpute.cli.studies import Cluster, Folder, listing
 from wideimpute.cli.terminal import printable, progress_bar, say
-from wideimpute.data.selection import find
-from wideimpute.errors import InputError, listed
+from wideimpute.data.selection import UnknownColumnError, find
+from wideimpute.errors import listed, option
 from wideimpute.files.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -69,6 +69,7 @@ def compare(
     """
     from wideimpute import api
     from wideimpute.cli.summary import reading_lines
+    from wideimpute.files.formats.decoding import stem_and_ending
 
     if event is not None:
         reading = replace(reading, target=(*reading.target, event))
@@ -76,7 +77,7 @@ def compare(
     if groups is not None and groups in data.columns:
         reading = replace(reading, exclude=(*reading.exclude, groups))
     say(*reading_lines(data), quiet=quiet)
-    folder = output or Path(f"{Path(table.name.removesuffix('.gz')).stem}-comparison")
+    folder = output or Path(f"{stem_and_ending(table)[0]}-comparison")
     with progress_bar("Comparing", quiet) as progress:
         result = api.compare(
             data,
@@ -118,8 +119,10 @@ def _read(table: Path, reading: ReadOptions, event: str | None) -> "Table":
 
     try:
         return read_table(table, **vars(reading))
-    except InputError as error:
-        raise InputError(str(error).replace(f"--target {event!r}", f"--event {event!r}")) from error
+    except UnknownColumnError as error:
+        if error.selector == event:
+            error.setting = "event"
+        raise
 
 
 def _target(roles: "Roles", event: str | None) -> str | None:
@@ -144,12 +147,11 @@ def _impute_command(table: Path, reading: ReadOptions) -> str:
     """Spell out the command that reads the table as this one did."""
     words = ["wideimpute", "impute", str(table)]
     for name, value in vars(reading).items():
-        option = "--" + name.replace("_", "-")
         if value == getattr(DEFAULT_READING, name):
             continue
         if isinstance(value, bool):
-            words.append(option if value else option.replace("--", "--no-"))
+            words.append(option(name, value))
             continue
         for item in map(str, value if isinstance(value, tuple) else [value]):
-            words += [f"{option}={item}"] if item.startswith("-") else [option, item]
+            words += [f"{option(name)}={item}"] if item.startswith("-") else [option(name), item]
     return shlex.join(words)

@@ -52,6 +52,7 @@ def differential(
     from wideimpute import api
     from wideimpute.cli.summary import reading_lines
     from wideimpute.files import read_table
+    from wideimpute.files.formats.decoding import stem_and_ending
     from wideimpute.inference.formula import formula_columns
 
     data = read_table(table, **vars(reading))
@@ -74,7 +75,7 @@ def differential(
             scale=scale,
             min_change=min_change,
         )
-    folder = output or Path(f"{Path(table.name.removesuffix('.gz')).stem}-differential")
+    folder = output or Path(f"{stem_and_ending(table)[0]}-differential")
     result.save(folder)
     if quiet:
         say(*result.cautions)

@@ -11,7 +11,7 @@ from wideimpute.cli import summary
 from wideimpute.cli.impute_options import Checks, Draws, Models
 from wideimpute.cli.terminal import progress_bar, say
 from wideimpute.data.table import Table
-from wideimpute.errors import EmptySamplesWarning, InputError, NewRowsWarning, listed
+from wideimpute.errors import EmptySamplesWarning, InputError, NewRowsWarning, listed, option
 from wideimpute.files import read_table, write_table
 from wideimpute.files.options import ReadOptions
 from wideimpute.files.pieces import plan_pieces
@@ -62,7 +62,7 @@ class Job:
                 f"{self.path}: no feature has enough observed values to model; see --min-observed"
             )
         if self.draws.imputations:
-            filled = self._draw(source, outputs)
+            filled = self._draw(source, self.draws.imputations, outputs)
         elif imputer is not None:
             filled = self._apply(imputer, source, outputs[0])
         else:
@@ -110,10 +110,11 @@ class Job:
             return read_table(self.path, keep_empty=keep_empty, model=imputer, **vars(self.reading))
 
     def _check_outputs(self, source: Table) -> list[Path]:
-        output, draws = self.output or default_output(self.path), self.draws
+        draws = self.draws
         if draws.long:
-            outputs = [self.output or self.path.with_name(f"{output.name.split('.imputed')[0]}.imputed.csv")]
+            outputs = [self.output or default_output(self.path, ".csv")]
         else:
+            output = self.output or default_output(self.path)
             outputs = numbered(output, draws.imputations) if draws.imputations else [output]
             check_output(source, outputs[0])
         frames = [
@@ -204,8 +205,8 @@ class Job:
         say(tally.line(str(self.models.model), output), quiet=self.quiet)
         return True
 
-    def _draw(self, source: Table, outputs: list[Path]) -> Table:
-        draws, count = self.draws, self.draws.imputations or 1
+    def _draw(self, source: Table, count: int, outputs: list[Path]) -> Table:
+        draws = self.draws
         settings = {name: value for name, value in self.settings.items() if value is not None}
         del settings["fill_empty_samples"]
         with progress_bar("Drawing", self.quiet) as progress:
@@ -256,4 +257,4 @@ def _warnings_shown(
 def _refuse(options: dict[str, Any], why: str) -> None:
     for name, given in options.items():
         if given:
-            raise InputError(f"--{name.replace('_', '-')} {why}")
+            raise InputError(f"{option(name)} {why}")

@@ -38,6 +38,8 @@ MOLECULES = (
     "gene|protein|peptide|metabolite|compound|feature|probe|probeset|analyte|lipid|transcript|otu|asv|entrez"
     "|cpg|mirna|molecule|biochemical|taxon"
 )
+COVARIATES = "age|bmi|weight|height|sex|gender|dose|score|stage|grade|years|sbp|dbp"
+SUMMARIES = "total|totals|sum|mean|average|median|stdev|stddev|std dev"
 FEATURE_AXIS = re.compile(
     rf"({MOLECULES})s?( ?(id|ids|name|names|symbol|group|groups))?|id ref|accession|wave(length|number)"
 )
@@ -49,7 +51,7 @@ UPPER_LIMIT = re.compile(r"(ulo[dq]|upper limit)\b.*")
 DESCRIPTOR = re.compile(
     r"uloq\b.*|units?|(p|q) ?value|fdr|score|length|start|end|chr|peptides|coverage"
     r"|(row |average )?(m ?z|rt|retention time|mass|mw|mol weight|charge)( ?(min|max|med|s|sec|da))?"
-    r"|(grand )?totals?|sum|mean|average|median|sd|stdev|cv"
+    rf"|(grand )?({SUMMARIES})|sd|cv"
 )
 CONTROL = re.compile(
     r"((pooled|pool|process|solvent|extraction|method|calibration) )?"

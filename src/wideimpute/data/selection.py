@@ -5,10 +5,22 @@ from collections.abc import Hashable, Iterable, Sequence
 from difflib import get_close_matches
 from fnmatch import translate
 
-from wideimpute.errors import InputError, listed, option
+from wideimpute.errors import ON_COMMAND_LINE, InputError, listed, option
 
 NONE = "none"
 """Given in place of a column, this denies the one that would be recognised."""
+
+
+class UnknownColumnError(InputError):
+    def __init__(self, setting: str, selector: str, names: Sequence[str]) -> None:
+        super().__init__(setting, selector, names)
+        self.setting = setting
+        self.selector = selector
+        self.names = names
+
+    def __str__(self) -> str:
+        given = option(self.setting, repr(self.selector) if ON_COMMAND_LINE.get() else self.selector)
+        return f"{given} matches no column{suggestion(self.selector, self.names)}"
 
 
 def find(selector: str, names: Sequence[str]) -> list[int]:
@@ -52,7 +64,7 @@ def select(setting: str, selectors: Iterable[Hashable], columns: Sequence[Hashab
             continue
         for selector in split_lists([str(given)], texts):
             if not (found := named.get(selector) or find(selector, texts)):
-                raise unknown(option(setting), selector, texts)
+                raise UnknownColumnError(setting, selector, texts)
             picked += found
     return list(dict.fromkeys(picked))
 
@@ -68,11 +80,6 @@ def select_one(setting: str, selector: Hashable, columns: Sequence[Hashable]) ->
 def denies(selector: object, columns: Sequence[Hashable]) -> bool:
     """Tell whether the user says that there is no such column, which one called "none" overrules."""
     return isinstance(selector, str) and selector == NONE and NONE not in columns
-
-
-def unknown(setting: str, selector: str, names: Sequence[str]) -> InputError:
-    space = "" if setting.endswith("=") else " "
-    return InputError(f"{setting}{space}{selector!r} matches no column{suggestion(selector, names)}")
 
 
 def suggestion(name: str, names: Sequence[str]) -> str:

@@ -13,15 +13,16 @@ from wideimpute.data.literal import as_literal
 from wideimpute.errors import InputError
 from wideimpute.files.annotations.columns import distinct
 from wideimpute.files.fills import Fills
-from wideimpute.files.formats import PARQUET, WORKBOOKS, excel
+from wideimpute.files.formats import WORKBOOKS, excel
 from wideimpute.files.formats.arrow_text import write_arrow_as_text
 from wideimpute.files.formats.columnar import require
 from wideimpute.files.formats.decoding import SEPARATORS, ending
-from wideimpute.files.formats.parquet import ParquetSheet, write_columns, write_parquet
+from wideimpute.files.formats.parquet import PARQUET, ParquetSheet, write_columns, write_parquet
 from wideimpute.files.formats.text import TextSheet, write_text
+from wideimpute.files.layouts.cells import Kinds, word_meanings
 from wideimpute.files.layouts.outline import Outline
 from wideimpute.files.sheet import DECIMAL, SERIAL, WHOLE, Edits, Sheet, as_slice, as_text
-from wideimpute.files.tokens import GAP, NUMBER, WORD, classify, parse_number
+from wideimpute.files.tokens import GAP, NUMBER, WORD, parse_number
 
 _MOST_WORDED_COLUMNS = 20
 """Each takes a pass over the file. With more, one pass that makes an object of every cell is quicker."""
@@ -34,7 +35,7 @@ def check_conversion(sheet: Sheet, outline: Outline, edits: Edits, path: Path) -
         rows = len(sheet.codes) - len(edits.dropped_rows) + len(edits.added_rows)
         excel.check_fit(path, rows, len(titles), sheet.words.texts)
     elif suffix in PARQUET:
-        require("pyarrow", "pyarrow")
+        require("pyarrow")
         if repeated := [title for title, count in Counter(titles).items() if count > 1 and title]:
             raise InputError(
                 f"cannot write {path}: Parquet needs distinct names, and {repeated[0]!r} repeats"
@@ -99,14 +100,7 @@ def _as_number(cell: Any, decimal: str) -> Any:
     return int(number) if number.is_integer() else number
 
 
-def _word_kinds(sheet: Sheet) -> Any:
-    """Return the kind of each code. Those of numbers are negative, and index the end."""
-    return np.array(
-        [*(classify(word, sheet.decimal, ())[0] for word in sheet.words.texts), *[NUMBER] * -SERIAL]
-    )
-
-
-def _numeric_columns(sheet: Sheet, outline: Outline, kinds: Any) -> Bools:
+def _numeric_columns(sheet: Sheet, outline: Outline, kinds: Kinds) -> Bools:
     """Mark the columns that hold mostly numbers, and no IDs such as 007."""
     body = sheet.codes[as_slice(outline.rows)]
     wordy = (kinds == WORD)[body].sum(axis=0) > (body < 0).sum(axis=0)
@@ -120,7 +114,7 @@ def _rows(
     """Yield edited rows. If `typed`, numbers that came as text become numbers."""
     titles = _titles(outline, edits)
     columns = range(len(outline.titles))
-    kinds = _word_kinds(sheet)
+    kinds, _ = word_meanings(sheet)
     numeric = np.flatnonzero(_numeric_columns(sheet, outline, kinds)).tolist() if typed else []
     retyped = set(numeric)
 
@@ -141,13 +135,13 @@ def _rows(
             yield from (edited([], values) for values in edits.added_rows)
 
 
-def _read_numbers(cells: list[Any], sheet: Sheet, row: int, columns: list[int], kinds: Any) -> None:
+def _read_numbers(cells: list[Any], sheet: Sheet, row: int, columns: list[int], kinds: Kinds) -> None:
     for column in columns:
         if isinstance(cells[column], str):
             cells[column] = _typed(cells[column], sheet, (row, column), kinds)
 
 
-def _typed(text: str, sheet: Sheet, place: tuple[int, int], kinds: Any) -> Any:
+def _typed(text: str, sheet: Sheet, place: tuple[int, int], kinds: Kinds) -> Any:
     code = sheet.codes[place]
     if code >= 0:
         return None if kinds[code] <= GAP else text
@@ -159,7 +153,7 @@ def _columns(sheet: TextSheet, outline: Outline, edits: Edits) -> Iterator[Any] 
     """Give what `_rows` gives, by column, and as arrays where there are only numbers and gaps."""
     if edits.added_rows or not isinstance(edits.cells, Fills):
         return None
-    kinds = _word_kinds(sheet)
+    kinds, _ = word_meanings(sheet)
     numeric = _numeric_columns(sheet, outline, kinds)
     plain = numeric & ~((kinds > GAP) & (kinds != NUMBER))[sheet.codes[as_slice(outline.rows)]].any(axis=0)
     if np.count_nonzero(~plain) > _MOST_WORDED_COLUMNS:

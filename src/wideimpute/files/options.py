@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Literal
 
+from wideimpute.checks import check_choice, check_count
 from wideimpute.errors import InputError, option
 
 
@@ -106,12 +107,12 @@ class ReadOptions:
         for name in ("subject", "batch", "min_observed", "sheet"):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, str(getattr(self, name)))
-        if self.samples_in not in (None, "rows", "columns"):
-            raise InputError(f"{option('samples_in')} is 'rows' or 'columns', not {self.samples_in!r}")
+        if self.samples_in is not None:
+            check_choice(option("samples_in"), self.samples_in, ("rows", "columns"))
         if self.decimal not in (None, ".", ","):
             raise InputError(f"{option('decimal')} is '.' or ',', not {self.decimal!r}")
-        if self.skip_rows is not None and self.skip_rows < 0:
-            raise InputError(f"{option('skip_rows')} is 0 or more, not {self.skip_rows}")
+        if self.skip_rows is not None:
+            check_count(option("skip_rows"), self.skip_rows, 0)
 
 
 def see(*settings: str) -> str:

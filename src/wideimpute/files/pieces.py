@@ -13,12 +13,11 @@ from wideimpute.arrays import Ints
 from wideimpute.data.table import Table
 from wideimpute.errors import InputError
 from wideimpute.files.editing import file_edits
-from wideimpute.files.formats import PARQUET
-from wideimpute.files.formats.columnar import require
+from wideimpute.files.formats.arrow_edits import metadata_without
 from wideimpute.files.formats.parquet import (
+    PARQUET,
     ParquetSheet,
     compression,
-    metadata_without,
     parquet_file,
     writer_settings,
 )
@@ -45,7 +44,8 @@ class Pieces:
 
     def rewrite(self, output: Path, fill: Callable[[Table, int], Table], progress: Progress | None) -> None:
         """Write the file with each piece as `fill` returns it, given the piece and its first row."""
-        feather = require("pyarrow.feather", "pyarrow")
+        from pyarrow import feather
+
         counter = Counter(progress, self.ends[-1])
         with (
             parquet_file(self.path) as file,
@@ -64,12 +64,13 @@ class Pieces:
             _join(parts, schema, file.metadata, draft)
 
     def _rows(self, file: Any) -> Iterator[tuple[int, Any]]:
-        arrow = require("pyarrow", "pyarrow")
+        import pyarrow as pa
+
         batches = file.iter_batches(self.ends[0], use_threads=False)
         held = file.schema_arrow.empty_table()
         for start, stop in pairwise([0, *self.ends]):
             while len(held) < stop - start:
-                held = arrow.concat_tables([held, arrow.Table.from_batches([next(batches)], held.schema)])
+                held = pa.concat_tables([held, pa.Table.from_batches([next(batches)], held.schema)])
             yield start, held[: stop - start].combine_chunks()
             held = held[stop - start :]
 
@@ -132,19 +133,21 @@ def _check_room(path: Path, subject: Hashable, largest: tuple[int, int]) -> None
 
 def _widest(schema: Any, other: Any) -> Any:
     """Return the schema that holds both pieces."""
-    arrow = require("pyarrow", "pyarrow")
+    import pyarrow as pa
+
     retyped = set()
     fields = list(schema)
     for position, (field, rival) in enumerate(zip(schema, other, strict=True)):
         if field.type != rival.type:
-            pair = [arrow.schema([field]), arrow.schema([rival])]
-            fields[position] = arrow.unify_schemas(pair, promote_options="permissive").field(0)
+            pair = [pa.schema([field]), pa.schema([rival])]
+            fields[position] = pa.unify_schemas(pair, promote_options="permissive").field(0)
             retyped.add(field.name)
-    return arrow.schema(fields, metadata_without(schema, retyped)) if retyped else schema
+    return pa.schema(fields, metadata_without(schema, retyped)) if retyped else schema
 
 
 def _join(parts: list[Path], schema: Any, about: Any, draft: Path) -> None:
-    feather, parquet = (require(f"pyarrow.{name}", "pyarrow") for name in ("feather", "parquet"))
+    from pyarrow import feather, parquet
+
     codecs = compression(about, schema.names)
     with parquet.ParquetWriter(draft, schema, compression=codecs, **writer_settings(schema)) as writer:
         for part in parts:

@@ -28,13 +28,12 @@ from wideimpute.files.layouts.limits import high_limits, low_limits
 from wideimpute.files.layouts.model import Model, feature_names, mark_features, options_for
 from wideimpute.files.layouts.original import Fingerprint, Original
 from wideimpute.files.layouts.outline import find_outline
+from wideimpute.files.layouts.overrides import apply_options, mark_targets
 from wideimpute.files.layouts.roles import (
     ANNOTATIONS,
     Role,
     VariableRoles,
-    apply_options,
     having,
-    mark_targets,
     natural_roles,
 )
 from wideimpute.files.options import ReadOptions

@@ -10,6 +10,7 @@ import pandas as pd
 from wideimpute.arrays import Bools
 from wideimpute.data.table import Table
 from wideimpute.errors import InputError
+from wideimpute.files.formats.decoding import stem_and_ending
 from wideimpute.files.layouts.layout import layout_of
 from wideimpute.files.writing import check_destination, check_output, plain_frame, write_table
 
@@ -28,22 +29,17 @@ def check_result_paths(frames: Sequence[Path], others: Sequence[Path], inputs: S
 
 def numbered(path: Path, count: int) -> list[Path]:
     """Return NAME_1.EXT and so on, with numbers of equal width."""
-    stem, ending = _stem_and_ending(path)
+    stem, ending = stem_and_ending(path)
     return [path.with_name(f"{stem}_{number:0{len(str(count))}}{ending}") for number in range(1, count + 1)]
 
 
 def others_numbered_alike(written: Sequence[Path], inputs: Sequence[Path]) -> list[Path]:
     """Return the files beside these `numbered` ones that could be taken for more of their series."""
-    stem, ending = _stem_and_ending(written[0])
+    stem, ending = stem_and_ending(written[0])
     pattern = re.compile(rf"{re.escape(stem.rpartition('_')[0])}_[0-9]+{re.escape(ending)}")
     known = {path.resolve() for path in (*written, *inputs)}
     numbered_alike = (path for path in written[0].parent.iterdir() if pattern.fullmatch(path.name))
     return sorted(path for path in numbered_alike if path.resolve() not in known)
-
-
-def _stem_and_ending(path: Path) -> tuple[str, str]:
-    ending = "".join(path.suffixes[-2 if path.suffix.lower() == ".gz" else -1 :])
-    return path.name.removesuffix(ending), ending
 
 
 def filled_cells(table: Table, filled: Table) -> Bools:

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from wideimpute.arrays import Bools, Floats, Ints
 from wideimpute.data.table import Assay
 from wideimpute.files.size import check_room_to_read, check_shape
-from wideimpute.files.tokens import decimal_mark, parse_number
+from wideimpute.files.tokens import WORD, classify, decimal_mark, parse_number
 
 # A cell's code is its position among the sheet's words, or else the way its number is written.
 DECIMAL = -1
@@ -82,6 +82,8 @@ class Sheet(ABC):
     """The numbers and words of a file, with the means to write it again."""
 
     description: str
+    name: str | None = None
+    """A workbook's name for it."""
     decimal = "."
     # Only delimited text has rows of unequal length.
     widths: Ints | None = None
@@ -160,6 +162,14 @@ class Sheet(ABC):
 
     def row_name(self, row: int) -> str:
         return f"row {self.rows_before + (row if self.has_schema else row + 1)}"
+
+    def word(self, row: int, column: int) -> str:
+        """Return a cell's text, or nothing if it is a number."""
+        return self.words.texts[max(self.codes[row, column], 0)]
+
+    def is_word(self, text: str) -> bool:
+        """Tell whether a text that is no number is no gap or limit either."""
+        return classify(text, self.decimal, ())[0] == WORD
 
     def texts(self, rows: Ints, columns: Ints) -> NDArray[Any]:
         """Return cells as text, so that 007 stays 007."""

@@ -1,7 +1,5 @@
 """Limits on the size of input, checked before it is unpacked."""
 
-import gzip
-import zlib
 from pathlib import Path
 
 from wideimpute.errors import InputError
@@ -14,7 +12,6 @@ MAX_SIDE = 5 * 10**6
 LARGE_BYTES = 2**24
 """From this size on, a file's start is looked at before the rest is read."""
 _BYTES_TO_READ = 32
-_UNCHECKED_BYTES = 2**27
 
 
 def is_large(rows: int, columns: int) -> bool:
@@ -45,24 +42,3 @@ def check_room(path: Path, rows: int, columns: int, options: ReadOptions) -> Non
     if options.features or options.samples:
         needed = _BYTES_TO_READ * rows * columns
     require_memory(needed, f"{path}, with about {rows:,} rows × {columns:,} columns,")
-
-
-def read_bytes(path: Path) -> bytes:
-    """Return a file's content, unpacked if its name ends in .gz."""
-    check_bytes(path, path.stat().st_size)
-    if not path.is_file():  # A pipe has no size to ask for.
-        with path.open("rb") as pipe:
-            check_bytes(path, len(content := pipe.read(MAX_BYTES + 1)))
-        return content
-    if path.suffix.lower() != ".gz":
-        return path.read_bytes()
-    try:
-        with gzip.open(path) as stream:
-            start = stream.read(_UNCHECKED_BYTES)
-            check_bytes(path, stream.seek(MAX_BYTES + 1))  # Seeking unpacks without keeping anything.
-            if len(start) < _UNCHECKED_BYTES:
-                return start
-            stream.seek(0)
-            return stream.read()
-    except (EOFError, zlib.error) as error:
-        raise InputError(f"cannot read {path}: the gzip data is cut short or damaged") from error

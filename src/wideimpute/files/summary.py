@@ -72,7 +72,7 @@ def summarise(table: Table, filling: bool = True) -> ReadingSummary:
     return ReadingSummary(
         path=grid.sheet.path,
         format=description if grid.sheet.has_schema else f"{description}, {header}",
-        sheet=description if description.startswith("sheet") else grid.sheet.pivoting,
+        sheet=grid.sheet.pivoting if grid.sheet.name is None else description,
         has_header=grid.outline.header is not None,
         vendor=grid.vendor.name if grid.vendor else None,
         samples_in="columns" if grid.transposed else "rows",

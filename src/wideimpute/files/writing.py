@@ -16,6 +16,7 @@ from wideimpute.errors import InputError
 from wideimpute.files import editing
 from wideimpute.files.converting import check_conversion, convert
 from wideimpute.files.formats.columnar import ColumnSheet, frame_columns
+from wideimpute.files.formats.decoding import stem_and_ending
 from wideimpute.files.formats.h5ad import write_anndata
 from wideimpute.files.formats.long.sheet import LongSheet
 from wideimpute.files.layouts.layout import Layout, layout_of
@@ -78,12 +79,11 @@ def _write_whole(data: Any, path: Path) -> None:
         write_anndata(data.to_memory() if data.isbacked else data, draft)
 
 
-def default_output(source: Path) -> Path:
-    """Return NAME.imputed.EXT beside the input."""
-    packed = source.suffix if source.suffix.lower() == ".gz" else ""
-    plain = source.with_suffix("") if packed else source
-    ending = ".xlsx" if plain.suffix.lower() in (".xls", ".xlsb", ".ods") else plain.suffix
-    return source.with_name(f"{plain.stem}.imputed{ending}{packed}")
+def default_output(source: Path, ending: str | None = None) -> Path:
+    """Return NAME.imputed.EXT beside the input, by default with the input's ending if that can be written."""
+    stem, own = stem_and_ending(source)
+    ending = ending or (".xlsx" if own.lower() in (".xls", ".xlsb", ".ods") else own)
+    return source.with_name(f"{stem}.imputed{ending}")
 
 
 def check_destination(path: Path, inputs: Iterable[Path]) -> None:

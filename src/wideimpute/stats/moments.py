@@ -37,5 +37,14 @@ def medians(values: Floats) -> Floats:
     return middle[0] / 2 + middle[1] / 2  # type: ignore[no-any-return]
 
 
+def median(numbers: Floats) -> float:
+    return float(medians(numbers.ravel())) if numbers.size else np.nan
+
+
+def robust_spreads(values: Floats) -> Floats:
+    """Return each column's standard deviation, as its median absolute deviation gives it."""
+    return _NORMAL_MAD * medians(np.abs(values - medians(values)))
+
+
 def robust_spread(numbers: Floats) -> float:
-    return float(_NORMAL_MAD * np.median(np.abs(numbers - np.median(numbers))))
+    return float(robust_spreads(numbers.ravel())) if numbers.size else np.nan

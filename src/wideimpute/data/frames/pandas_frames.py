@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype, is_hashable
 
-from wideimpute.arrays import Bools, Floats
+from wideimpute.arrays import Bools, Floats, Ints
 from wideimpute.data.frames import arrow
 from wideimpute.data.frames.base import Filled, declared_columns, factorised, narrowed, refuse_stray_words
 from wideimpute.data.table import Table
@@ -72,7 +72,7 @@ class PandasSource:
         if position < 0:
             cells = pd.Series([None] * len(self.frame), dtype=object)
         else:
-            cells = self.frame.iloc[:, position].reset_index(drop=True).copy()
+            cells = self.frame.iloc[:, position].reset_index(drop=True)
         rows = np.flatnonzero(filled.mask[:, column])
         if isinstance(cells.dtype, pd.ArrowDtype):
             given = cells.array.__arrow_array__()
@@ -80,19 +80,28 @@ class PandasSource:
             return pd.Series(pd.arrays.ArrowExtensionArray(merged))
         if _is_integer(cells.dtype) and filled.is_fractional(column):
             cells = cells.astype("Float64")
-        dtype = cells.dtype
-        if isinstance(dtype, pd.SparseDtype):  # Its cells cannot be set.
-            cells = pd.Series(cells.to_numpy())
-        kind = getattr(cells.dtype, "numpy_dtype", cells.dtype)
-        fills = filled.fills(column, kind if kind.kind in "fiu" else np.float64)
-        if isinstance(cells.dtype, pd.CategoricalDtype):
-            cells = cells.cat.add_categories(
-                [label for label in dict.fromkeys(fills) if label not in cells.cat.categories]
-            )
-        elif _has_other_kind(cells, fills):
-            cells = cells.astype(object)
-        cells.iloc[rows] = pd.array(fills, dtype=cells.dtype)
-        return cells.astype(dtype) if isinstance(dtype, pd.SparseDtype) else cells
+        return with_fills(cells, rows, filled.fills(column))
+
+
+def with_fills(cells: "pd.Series[Any]", rows: Ints, fills: Any) -> "pd.Series[Any]":
+    """Return a copy with the fills in these rows, of the column's own type if that can hold them.
+
+    The fills are a list of cells, or an array of numbers that are yet to be narrowed to that type.
+    """
+    dtype = cells.dtype
+    # A sparse column's cells cannot be set.
+    cells = pd.Series(cells.to_numpy()) if isinstance(dtype, pd.SparseDtype) else cells.copy()
+    kind = getattr(cells.dtype, "numpy_dtype", cells.dtype)
+    if isinstance(fills, np.ndarray) and kind.kind in "fiu":
+        fills = narrowed(fills, kind)
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        cells = cells.cat.add_categories(
+            [label for label in dict.fromkeys(fills) if label not in cells.cat.categories]
+        )
+    elif _has_other_kind(cells, fills):
+        cells = cells.astype(object)
+    cells.iloc[rows] = pd.array(fills, dtype=cells.dtype)
+    return cells.astype(dtype) if isinstance(dtype, pd.SparseDtype) else cells
 
 
 def _read(cells: "pd.Series[Any]", declared: bool) -> tuple[Floats | None, tuple[Any, ...] | None]:

@@ -98,4 +98,4 @@ def split_condition(condition: str, titles: Sequence[str]) -> tuple[str, str]:
     for equals in re.finditer("=", condition):
         if condition[: equals.start()] in titles:
             return condition[: equals.start()], condition[equals.end() :]
-    raise selection.unknown(option("samples"), condition.partition("=")[0], titles)
+    raise selection.UnknownColumnError("samples", condition.partition("=")[0], titles)

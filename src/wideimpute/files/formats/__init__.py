@@ -5,17 +5,17 @@ from pathlib import Path
 
 from wideimpute.errors import InputError, option
 from wideimpute.files import size
+from wideimpute.files.formats.decoding import is_gzipped
 from wideimpute.files.formats.excel import ExcelSheet
 from wideimpute.files.formats.h5ad import AnnDataSheet
 from wideimpute.files.formats.head import read_head
 from wideimpute.files.formats.long.opening import pivoted, streamed_parquet, streamed_text
-from wideimpute.files.formats.parquet import ParquetSheet, parquet_file
+from wideimpute.files.formats.parquet import PARQUET, ParquetSheet, parquet_file
 from wideimpute.files.formats.text import TextSheet
 from wideimpute.files.options import ReadOptions
 from wideimpute.files.sheet import Sheet
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
-PARQUET = (".parquet", ".pq")
 _USUAL_GZIP_RATIO = 5
 # Formats that are not read, with the way to a CSV file.
 _FOREIGN = {
@@ -63,7 +63,7 @@ def _open_parquet(path: Path, options: ReadOptions) -> Sheet:
 
 
 def _open_text(path: Path, options: ReadOptions) -> Sheet:
-    likely_bytes = path.stat().st_size * (_USUAL_GZIP_RATIO if path.suffix.lower() == ".gz" else 1)
+    likely_bytes = path.stat().st_size * (_USUAL_GZIP_RATIO if is_gzipped(path) else 1)
     head = read_head(path, options) if path.is_file() and likely_bytes >= size.LARGE_BYTES else None
     if head:
         if sheet := streamed_text(path, head, options):

@@ -10,12 +10,16 @@ PLACE = re.compile(r"""\br=["']([A-Z]*)(\d+)""")
 
 @cache
 def column_number(letters: str) -> int:
-    return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters))) - 1
+    from xlsxwriter.utility import xl_cell_to_rowcol
+
+    return int(xl_cell_to_rowcol(f"{letters}1")[1])
 
 
 @cache
 def column_letters(column: int) -> str:
-    return (column_letters(column // 26 - 1) if column >= 26 else "") + chr(65 + column % 26)
+    from xlsxwriter.utility import xl_col_to_name
+
+    return str(xl_col_to_name(column))
 
 
 def cell_name(row: int, column: int) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from wideimpute.files.formats.columnar import require
 from wideimpute.files.formats.dialect import Dialect
 from wideimpute.files.formats.text import open_text
 
@@ -13,18 +12,20 @@ _CELLS_AT_ONCE = 4_000_000
 
 def write_arrow_as_text(path: Path, table: Any, separator: str, spell: Callable[[Any], str]) -> None:
     """Write the names and the rows. `spell` gives the text of any cell that is no float."""
-    arrow, compute = require("pyarrow", "pyarrow"), require("pyarrow.compute", "pyarrow")
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
     dialect = Dialect("utf_8", separator, ".")
 
     def texts(column: Any) -> Any:
-        if column.type in (arrow.float32(), arrow.float64()):
-            return arrow.array(column.to_numpy(), from_pandas=True).cast(arrow.string())
-        return arrow.array([dialect.field(spell(cell)) for cell in column.to_pylist()], arrow.string())
+        if column.type in (pa.float32(), pa.float64()):
+            return pa.array(column.to_numpy(), from_pandas=True).cast(pa.string())
+        return pa.array([dialect.field(spell(cell)) for cell in column.to_pylist()], pa.string())
 
     step = _CELLS_AT_ONCE // table.num_columns + 1
     with open_text(path, dialect.encoding) as stream:
         stream.write(separator.join(dialect.field(spell(name)) for name in table.column_names) + "\n")
         for start in range(0, len(table), step):
             cells = map(texts, table[start : start + step].columns)
-            lines = compute.binary_join_element_wise(*cells, separator, null_handling="replace")
+            lines = pc.binary_join_element_wise(*cells, separator, null_handling="replace")
             stream.writelines(f"{line}\n" for line in lines.to_pylist())

@@ -17,9 +17,9 @@ from wideimpute.files.sheet import DECIMAL, WHOLE, Edits, Sheet, as_slice
 _CELLS_AT_ONCE = 2**20
 
 
-def require(module: str, package: str) -> Any:
+def require(package: str) -> Any:
     try:
-        return import_module(module)
+        return import_module(package)
     except ImportError as error:
         raise InputError(f"this format needs an optional package: pip install {package}") from error
 

@@ -1,7 +1,9 @@
-"""Bytes to lines, and the mark between their cells."""
+"""A file to bytes and lines, and the mark between their cells."""
 
 import codecs
+import gzip
 import io
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,16 +11,52 @@ from charset_normalizer import from_bytes
 from clevercsv import Detector
 
 from wideimpute.errors import InputError, option
+from wideimpute.files import size
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t"}
 SEPARATOR_NAMES = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar", " ": "space"}
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_SAMPLED_LINES, _SAMPLED_LENGTH = 12, 10_000
+_SAMPLED_LINES = 12
+_SAMPLED_LENGTH = 10_000
+_UNCHECKED_BYTES = 2**27
+
+
+def stem_and_ending(path: Path) -> tuple[str, str]:
+    """Split a file's name before the ending that names its format, which .gz may follow."""
+    suffixes = "".join(path.suffixes[-2 if is_gzipped(path) else -1 :])
+    return path.name.removesuffix(suffixes), suffixes
 
 
 def ending(path: Path) -> str:
-    """Return the ending that names the format, under any .gz."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    """Return the ending that names the format, in lower case and without any .gz."""
+    return stem_and_ending(path)[1].lower().removesuffix(".gz")
+
+
+def is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def read_bytes(path: Path) -> bytes:
+    """Return a file's content, unpacked if its name ends in .gz."""
+    size.check_bytes(path, path.stat().st_size)
+    if not path.is_file():  # A pipe has no size to ask for.
+        with path.open("rb") as pipe:
+            size.check_bytes(path, len(content := pipe.read(size.MAX_BYTES + 1)))
+        return content
+    if not is_gzipped(path):
+        return path.read_bytes()
+    try:
+        with gzip.open(path) as stream:
+            start = stream.read(_UNCHECKED_BYTES)
+            size.check_bytes(
+                path, stream.seek(size.MAX_BYTES + 1)
+            )  # Seeking unpacks without keeping anything.
+            if len(start) < _UNCHECKED_BYTES:
+                return start
+            stream.seek(0)
+            return stream.read()
+    except (EOFError, zlib.error) as error:
+        raise InputError(f"cannot read {path}: the gzip data is cut short or damaged") from error
 
 
 def decode(content: bytes, path: Path, encoding: str | None) -> tuple[str, list[str]]:

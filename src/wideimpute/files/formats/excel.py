@@ -17,9 +17,10 @@ from wideimpute.data.selection import suggestion
 from wideimpute.errors import InputError, option
 from wideimpute.files.formats import formulas, xlsx
 from wideimpute.files.formats.addresses import cell_name
+from wideimpute.files.formats.decoding import read_bytes
 from wideimpute.files.options import ReadOptions
 from wideimpute.files.sheet import Edits, Sheet, as_text
-from wideimpute.files.size import check_bytes, check_room, check_shape, read_bytes
+from wideimpute.files.size import check_bytes, check_room, check_shape
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
@@ -33,6 +34,8 @@ _TIME_FORMATS = {
 
 
 class ExcelSheet(Sheet):
+    name: str
+
     def __init__(self, path: Path, content: bytes, name: str, options: ReadOptions) -> None:
         self.content = content
         self.name = name

@@ -8,6 +8,7 @@ import pandas as pd
 
 from wideimpute.data.frames.anndata_frames import check_layer, matrix_of, set_matrix, with_variables
 from wideimpute.data.frames.base import narrowed
+from wideimpute.data.frames.pandas_frames import with_fills
 from wideimpute.errors import InputError, listed
 from wideimpute.files.formats.columnar import (
     ColumnSheet,
@@ -27,10 +28,12 @@ class AnnDataSheet(ColumnSheet):
     description = "AnnData"
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
-        anndata = require("anndata", "anndata")
+        anndata = require("anndata")
+        import h5py
+
         self.layer = options.layer
         try:
-            with require("h5py", "anndata").File(path) as file:
+            with h5py.File(path) as file:
                 check_layer(self.layer, list(file.get("layers", ())), "X" in file or "layers" not in file)
                 chosen = file["X"] if self.layer is None else file["layers"][self.layer]
                 sparse = "shape" in chosen.attrs
@@ -80,15 +83,11 @@ class AnnDataSheet(ColumnSheet):
 
 
 def write_anndata(data: Any, path: Path, **packing: Any) -> None:
-    with require("anndata", "anndata").settings.override(allow_write_nullable_strings=True):
+    with require("anndata").settings.override(allow_write_nullable_strings=True):
         data.write_h5ad(path, convert_strings_to_categoricals=False, **packing)
 
 
 def _filled_series(cells: "pd.Series[Any]", rows: Any, fills: list[Any]) -> "pd.Series[Any]":
-    if isinstance(cells.dtype, pd.CategoricalDtype):
-        cells = cells.cat.add_categories([f for f in dict.fromkeys(fills) if f not in cells.cat.categories])
-    elif cells.dtype.kind in "iu" and has_fractions(fills):
-        cells = cells.astype(np.float64)
-    merged = cells.astype(object)
-    merged.iloc[rows] = fills
-    return merged.astype(cells.dtype)
+    if cells.dtype.kind in "iu" and has_fractions(fills):
+        cells = cells.astype(np.float64)  # anndata cannot write pandas' nullable floats.
+    return with_fills(cells, rows, fills)

@@ -8,7 +8,7 @@ from statistics import median_low
 from typing import Any, NamedTuple
 
 from wideimpute.errors import InputError
-from wideimpute.files.formats.decoding import decode, find_separator
+from wideimpute.files.formats.decoding import decode, find_separator, is_gzipped
 from wideimpute.files.options import ReadOptions
 
 _BYTES = 2**16
@@ -27,7 +27,7 @@ def read_head(path: Path, options: ReadOptions) -> Head | None:
     """Return None if the start makes no sense. Reading the whole file then names the cause."""
     try:
         with path.open("rb") as raw:
-            stream: Any = gzip.GzipFile(fileobj=raw) if path.suffix.lower() == ".gz" else raw
+            stream: Any = gzip.GzipFile(fileobj=raw) if is_gzipped(path) else raw
             header = stream.readline(_LONGEST_LINE)
             content = header + stream.read(_BYTES) + stream.readline(_LONGEST_LINE)
             if content.startswith(codecs.BOM_UTF16_LE):  # Its line ends have a second byte.

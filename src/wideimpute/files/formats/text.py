@@ -13,7 +13,7 @@ from wideimpute.arrays import Ints
 from wideimpute.data.literal import from_literal
 from wideimpute.errors import InputError
 from wideimpute.files.fills import Fills
-from wideimpute.files.formats.decoding import decode, find_separator
+from wideimpute.files.formats.decoding import decode, find_separator, is_gzipped, read_bytes
 from wideimpute.files.formats.dialect import Dialect, RecordEditor
 from wideimpute.files.formats.head import Head
 from wideimpute.files.formats.lines import FileLines
@@ -22,7 +22,7 @@ from wideimpute.files.formats.records import join_records, split
 from wideimpute.files.formats.splicing import splice
 from wideimpute.files.options import ReadOptions
 from wideimpute.files.sheet import Edits, Sheet
-from wideimpute.files.size import check_shape, read_bytes
+from wideimpute.files.size import check_shape
 from wideimpute.files.tokens import decimal_mark
 
 _CELLS_AT_ONCE = 10_000
@@ -33,7 +33,7 @@ class TextSheet(Sheet):
     def __init__(self, path: Path, options: ReadOptions, head: Head | None = None) -> None:
         """A file is large if its `head` was looked at first."""
         self.large = head is not None
-        on_disk = head and head.encoding.lower() in ("utf_8", "utf-8") and path.suffix.lower() != ".gz"
+        on_disk = head and head.encoding.lower() in ("utf_8", "utf-8") and not is_gzipped(path)
         lines: Sequence[str] | None = FileLines.open(path) if on_disk else None
         if isinstance(lines, FileLines):
             encoding, self.mark = options.encoding or "utf_8", lines.mark
@@ -127,7 +127,7 @@ def _read_lines(path: Path, encoding: str | None) -> tuple[str, str, list[str]]:
 def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
     with ExitStack() as stack:
         binary: Any = stack.enter_context(path.open("wb"))
-        if path.suffix.lower() == ".gz":
+        if is_gzipped(path):
             binary = stack.enter_context(gzip.GzipFile("", "wb", 6, binary, mtime=0))
         try:
             yield stack.enter_context(io.TextIOWrapper(binary, encoding, newline=""))

@@ -4,7 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import combinations, takewhile
+from itertools import combinations
+from os.path import commonprefix
 
 import numpy as np
 
@@ -140,19 +141,14 @@ def one_block(titles: Sequence[str]) -> Ints:
 def selector_for(block: Ints, titles: Sequence[str]) -> str:
     """Spell a value of `features` that picks these columns among the titles."""
     own = [titles[column] for column in block]
-    prefix = _common_start(own)
-    suffix = _common_start([title[len(prefix) :][::-1] for title in own])[::-1]
+    prefix = commonprefix(own)  # noqa: RUF071
+    suffix = commonprefix([title[len(prefix) :][::-1] for title in own])[::-1]  # noqa: RUF071
     for selector in (f"{prefix}*{suffix}", f"{own[0]}:{own[-1]}"):
         if selection.find(selector, titles) == block.tolist():
             return selector
     if block[-1] - block[0] == len(block) - 1:
         return f"#{block[0] + 1}:#{block[-1] + 1}"
     return ",".join(f"#{column + 1}" for column in block)
-
-
-def _common_start(texts: list[str]) -> str:
-    letters = takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False))
-    return "".join(column[0] for column in letters)
 
 
 def tells_quantity(heading: str) -> bool:

@@ -1,5 +1,6 @@
 """What kind of cell each is, and small questions about rows and columns of them."""
 
+from collections.abc import Collection
 from itertools import chain
 from typing import Any
 
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from wideimpute.arrays import Bools, Floats, Ints
 from wideimpute.files.marks import GapMarks
-from wideimpute.files.sheet import Sheet, as_slice
+from wideimpute.files.sheet import SERIAL, Sheet, as_slice
 from wideimpute.files.tokens import GAP, NUMBER, UNDETECTED, UNQUANTIFIED, WORD, classify
 
 Kinds = NDArray[np.int8]
@@ -20,16 +21,8 @@ class Cells:
     def __init__(self, sheet: Sheet, marks: GapMarks) -> None:
         self.sheet = sheet
         self.marks = marks
-        words = (classify(word, sheet.decimal, marks.words) for word in sheet.words.texts)
-        # The three negative codes of numbers index the end of these tables.
-        meanings = np.fromiter(chain(words, [(NUMBER, np.nan)] * 3), [("kind", np.int8), ("limit", float)])
-        self.word_kinds: Kinds = meanings["kind"].copy()
-        self.word_limits: Floats = meanings["limit"].copy()
+        self.word_kinds, self.word_limits = word_meanings(sheet, marks.words)
         self.kinds: Kinds = self.word_kinds[sheet.codes]
-
-    def word(self, row: int, column: int) -> str:
-        """Return a cell's text, or nothing if it is a number."""
-        return self.sheet.words.texts[max(self.sheet.codes[row, column], 0)]
 
     def numbers(self, rows: Ints, columns: Ints) -> Floats:
         """Return a copy of some numbers, with NaN for those that mark gaps."""
@@ -37,6 +30,13 @@ class Cells:
         for number in self.marks.numbers:
             numbers[numbers == number] = np.nan
         return numbers
+
+
+def word_meanings(sheet: Sheet, gaps: Collection[str] = ()) -> tuple[Kinds, Floats]:
+    """Return the kind and the limit of each code. Those of numbers are negative, and index the end."""
+    words = (classify(word, sheet.decimal, gaps) for word in sheet.words.texts)
+    meanings = np.fromiter(chain(words, [(NUMBER, np.nan)] * -SERIAL), [("kind", np.int8), ("limit", float)])
+    return meanings["kind"].copy(), meanings["limit"].copy()
 
 
 def block(matrix: NDArray[Any], rows: Ints, columns: Ints) -> NDArray[Any]:
@@ -79,14 +79,7 @@ def some(positions: Ints, most: int) -> Ints:
     return positions[:: max(len(positions) - 1, 0) // most + 1]
 
 
-def medians(numbers: Floats) -> Floats:
-    """Return each column's median. Unlike NumPy's, this is quick with gaps and silent on empty columns."""
-    ordered = np.sort(numbers, axis=0)
-    counts = (~np.isnan(numbers)).sum(axis=0)
-    columns = np.arange(numbers.shape[1])
-    middle: Floats = (ordered[np.maximum(counts - 1, 0) // 2, columns] + ordered[counts // 2, columns]) / 2
-    return middle
-
-
-def median(numbers: Floats) -> float:
-    return float(medians(numbers.reshape(-1, 1))[0])
+def is_monotonic(numbers: Floats, least: int) -> bool:
+    """Tell whether there are at least so many numbers, and they strictly rise or strictly fall."""
+    steps = np.diff(numbers)
+    return len(numbers) >= least and bool((steps > 0).all() or (steps < 0).all())

@@ -11,7 +11,7 @@ from wideimpute.data import names
 from wideimpute.data.classes import are_classes
 from wideimpute.data.roles import may_be_outcome
 from wideimpute.files.layouts.blocks import names_a_quantity
-from wideimpute.files.layouts.cells import Cells, some
+from wideimpute.files.layouts.cells import Cells, is_monotonic, some
 from wideimpute.files.layouts.header import band_row
 from wideimpute.files.layouts.outline import Outline
 from wideimpute.files.tokens import GAP, NUMBER, WORD
@@ -66,7 +66,7 @@ class Clues:
 
     def _labels(self) -> list[str]:
         for column in self.texts:
-            labels = [self.cells.word(row, column) for row in some(self.rows, 60).tolist()]
+            labels = [self.cells.sheet.word(row, column) for row in some(self.rows, 60).tolist()]
             if len(set(labels)) > len(labels) / 2:
                 return labels
         return []
@@ -97,10 +97,8 @@ class Clues:
         """Tell a first column of probe numbers or wavelengths from one of, say, total protein."""
         if column != self.outline.columns[0] or not names.is_named(names.FEATURE_AXIS, title):
             return False
-        numbers = self.cells.sheet.numbers[self.rows, column]
-        steps = np.diff(numbers)
-        ordered = len(steps) > 6 and ((steps > 0).all() or (steps < 0).all())
-        return bool(ordered or names.words(title).endswith(("id", "ref")))
+        ordered = is_monotonic(self.cells.sheet.numbers[self.rows, column], 8)
+        return ordered or names.words(title).endswith(("id", "ref"))
 
     def for_rows(self) -> bool:
         """Tell whether any name speaks for samples in rows."""
@@ -131,7 +129,7 @@ class Clues:
         ):
             return True
         ends = np.union1d(self.outline.rows[:5], self.outline.rows[-8:])
-        return any(names.words(self.cells.word(row, first)) in ("lod", "lloq", "loq") for row in ends)
+        return any(names.words(self.cells.sheet.word(row, first)) in ("lod", "lloq", "loq") for row in ends)
 
     def labels_may_be_samples(self) -> bool:
         return _mostly(_SAMPLE_ID, self.labels) or _mostly(_NUMBERED_SAMPLE, self.labels)

@@ -1,5 +1,6 @@
 """The features of a file as one matrix, without those that have too few observations."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -8,11 +9,14 @@ import numpy as np
 import pandas as pd
 
 from wideimpute.arrays import Bools, Floats, Ints
-from wideimpute.errors import InputError, listed
+from wideimpute.errors import InputError, listed, option
 from wideimpute.files.layouts.grid import Grid
 from wideimpute.files.layouts.roles import FEATURES, Role, VariableRoles, having
-from wideimpute.files.layouts.values import categorical_values, enough_observed, numeric_values
+from wideimpute.files.layouts.values import categorical_values, numeric_values
 from wideimpute.files.options import ReadOptions, see
+from wideimpute.files.tokens import parse_number
+
+DEFAULT_MIN_OBSERVED = 3
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,9 @@ def set_sparse_aside(
     """Return the features that have enough observations, and note in `roles` why the others do not."""
     observed = ~np.isnan(features.values)
     empty = ~observed.any(axis=0)
-    kept = enough_observed(observed, options.min_observed, groups) | (keep_empty & empty & ~features.censored)
+    kept = _enough_observed(observed, options.min_observed, groups) | (
+        keep_empty & empty & ~features.censored
+    )
     if kept.all():
         return features
     roles[features.positions[~kept]] = Role.SPARSE
@@ -74,3 +80,26 @@ def set_sparse_aside(
         {int(columns[column]): levels for column, levels in features.levels.items() if kept[column]},
         features.marks,
     )
+
+
+def _enough_observed(observed: Bools, minimum: str | None, groups: "pd.Series[Any] | None") -> Bools:
+    """Mark the features that meet `min_observed` in some group. A feature without gaps always does."""
+    if minimum is None:
+        return np.asarray((observed.sum(axis=0) >= DEFAULT_MIN_OBSERVED) | observed.all(axis=0))
+    count, share = _parse_minimum(minimum)
+    codes = np.zeros(len(observed), int) if groups is None or groups.isna().all() else pd.factorize(groups)[0]
+    enough = np.asarray(observed.all(axis=0))
+    for group in range(codes.max() + 1):
+        members = observed[codes == group]
+        enough |= members.sum(axis=0) >= max(count, share * len(members) - 1e-9)
+    return enough
+
+
+def _parse_minimum(text: str) -> tuple[int, float]:
+    if re.fullmatch(r"\d+", text):
+        return int(text), 0.0
+    number = parse_number(text.removesuffix("%"))
+    share = -1.0 if number is None else number / 100 if text.endswith("%") else number
+    if not 0 <= share <= 1:
+        raise InputError(f"{option('min_observed')} is a count, or a share such as 0.5 or 50%, not {text!r}")
+    return 0, share

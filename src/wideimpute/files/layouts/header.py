@@ -11,7 +11,6 @@ from wideimpute.data import names
 from wideimpute.errors import InputError
 from wideimpute.files.layouts.cells import some
 from wideimpute.files.sheet import Sheet
-from wideimpute.files.tokens import WORD, classify
 
 _OPENING = re.compile(r"\S*(table_begin|data_start)", re.IGNORECASE)
 _CLOSING = re.compile(r"\S*(table|data)_end", re.IGNORECASE)
@@ -29,17 +28,17 @@ class Heading(NamedTuple):
 
 def fenced_rows(sheet: Sheet, filled: Bools, rows: Ints) -> Ints:
     """Return the rows between lines such as table_begin and table_end, where a file has those."""
-    if _VERSION.fullmatch(_first_word(sheet, rows[0])) and len(rows) > 2:  # GCT's second line is its size.
+    if _VERSION.fullmatch(sheet.word(rows[0], 0)) and len(rows) > 2:  # GCT's second line is its size.
         return rows[2:]
     lone = rows[(sheet.codes[rows, 0] > 0) & ~filled[rows, 1:3].any(axis=1)]
-    opening = next((row for row in lone[:5000] if _OPENING.fullmatch(_first_word(sheet, row))), None)
+    opening = next((row for row in lone[:5000] if _OPENING.fullmatch(sheet.word(row, 0))), None)
     if opening is None:
         return rows
-    closings = (row for row in lone[lone > opening] if _CLOSING.fullmatch(_first_word(sheet, row)))
+    closings = (row for row in lone[lone > opening] if _CLOSING.fullmatch(sheet.word(row, 0)))
     inside: Ints = rows[(rows > opening) & (rows < next(closings, len(filled)))]
     if len(inside) < 2:
         raise InputError(
-            f"{sheet.path}: the table after {_first_word(sheet, opening)} has no rows, so the file only "
+            f"{sheet.path}: the table after {sheet.word(opening, 0)} has no rows, so the file only "
             "describes its samples; the values are in the study's supplementary files"
         )
     return inside
@@ -47,11 +46,7 @@ def fenced_rows(sheet: Sheet, filled: Bools, rows: Ints) -> Ints:
 
 def forget_invented_names(sheet: Sheet, filled: Bools, rows: Ints) -> None:
     """Unmark X.1, X.2 and so on in a first row that stands over the real header."""
-    if (
-        len(rows) < 3
-        or not _INVENTED.fullmatch(_first_word(sheet, rows[0]))
-        or (sheet.codes[rows[1]] < 0).any()
-    ):
+    if len(rows) < 3 or not _INVENTED.fullmatch(sheet.word(rows[0], 0)) or (sheet.codes[rows[1]] < 0).any():
         return
     invented = np.array([_INVENTED.fullmatch(text) is not None for text in _texts(sheet, rows[0])])
     if invented.mean() > 0.5:
@@ -70,9 +65,9 @@ def find_heading(sheet: Sheet, filled: Bools, rows: Ints, first: int) -> Heading
         first -= 1
     header = int(rows[last])
     below = rows[last + 1 : last + _TALLEST_BAND].tolist()
-    commented = [row for row in below if _COMMENTED_LABEL.match(_first_word(sheet, row))]
+    commented = [row for row in below if _COMMENTED_LABEL.match(sheet.word(row, 0))]
     # GEO describes the samples ahead of the table's opening line.
-    ahead = [row for row in range(rows[0]) if _first_word(sheet, row).startswith("!Sample_")]
+    ahead = [row for row in range(rows[0]) if sheet.word(row, 0).startswith("!Sample_")]
     return Heading(header, [*ahead, *rows[first:last].tolist(), *commented])
 
 
@@ -88,7 +83,7 @@ def _under_a_corner(sheet: Sheet, filled: Bools, top: Ints, used: Ints, numeric:
     worded = _are_words(sheet, codes)
     if (worded & numeric).sum() > (codes < 0).sum() or (worded & numeric)[corner].any():
         return count
-    title, cell = (_first_word(sheet, row, used[0]) for row in top[count : count + 2])
+    title, cell = (sheet.word(row, used[0]) for row in top[count : count + 2])
     unlike = names.shape(title) != names.shape(cell) or names.is_named(names.IDENTIFIER, title)
     return count if unlike and not codes[numeric].any() else 0
 
@@ -142,10 +137,6 @@ def _texts(sheet: Sheet, row: int) -> list[str]:
     return texts
 
 
-def _first_word(sheet: Sheet, row: int, column: int = 0) -> str:
-    return sheet.words.texts[max(sheet.codes[row, column], 0)]
-
-
 def _are_words(sheet: Sheet, codes: NDArray[np.int32]) -> Bools:
     texts = (sheet.words.texts[max(code, 0)] for code in codes.tolist())
-    return np.array([classify(text, sheet.decimal, ())[0] == WORD for text in texts], bool)
+    return np.array([sheet.is_word(text) for text in texts], bool)

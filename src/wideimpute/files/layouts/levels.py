@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wideimpute.arrays import Floats
-from wideimpute.files.layouts.cells import median, medians
+from wideimpute.stats.moments import median, medians, robust_spread
 
 
 class Levels(NamedTuple):
@@ -43,14 +43,14 @@ def levels_of(numbers: Floats) -> Levels:
         return Levels()
     sizes = logarithms(np.abs(numbers))
     # Quantities in different units differ in size, whatever their signs.
-    many_units = max(_spread(medians(sizes)), _spread(medians(sizes.T))) > 0.7
+    many_units = max(robust_spread(medians(sizes)), robust_spread(medians(sizes.T))) > 0.7
     values = sizes if many_units or are_raw(numbers) else numbers
     rows = medians((values - medians(values)).T)
     columns = medians(values - rows[:, None])
     residuals = np.abs(values - rows[:, None] - columns)
     # A median of few columns fits part of the noise, which this gives back.
     noise = _column_means(residuals) * 1.25 * numbers.shape[1] / (numbers.shape[1] - 1)
-    return Levels(_spread(rows), _spread(columns), median(noise), _are_standardised(numbers))
+    return Levels(robust_spread(rows), robust_spread(columns), median(noise), _are_standardised(numbers))
 
 
 def are_raw(numbers: Floats) -> bool:
@@ -73,10 +73,6 @@ def _column_means(numbers: Floats) -> Floats:
     counts = (~np.isnan(numbers)).sum(axis=0)
     means: Floats = np.nansum(numbers, axis=0) / np.where(counts, counts, np.nan)
     return means
-
-
-def _spread(numbers: Floats) -> float:
-    return 1.48 * median(np.abs(numbers - median(numbers)))
 
 
 def _are_standardised(numbers: Floats) -> bool:

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from wideimpute.arrays import Bools, Floats, Ints
-from wideimpute.files.layouts.cells import median, medians, some
+from wideimpute.files.layouts.cells import some
 from wideimpute.files.layouts.levels import are_raw, logarithms
+from wideimpute.stats.moments import median, medians, robust_spreads
 
 FEWEST_ROWS = 6
 """With fewer rows, numbers tell nothing."""
@@ -35,7 +36,7 @@ def compare_with_core(numbers: Floats, trusted: Ints) -> Unlike:
     raw = are_raw(numbers[:, core])
     values = logarithms(numbers) if raw else numbers
     levels = medians(values)
-    spreads = 1.48 * medians(np.abs(values - levels))
+    spreads = robust_spreads(values)
     spread = median(spreads[core])
     if not spread > 0:
         return Unlike(core, *np.zeros((3, numbers.shape[1]), bool))

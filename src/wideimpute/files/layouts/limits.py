@@ -108,7 +108,7 @@ def _state(stated: Floats, source: str, features: list[str], annotations: pd.Dat
         if (limit := parse_number(text)) is None:
             raise InputError(f"{option('limits', source)} is no file, number or COLUMN=NUMBER")
         if not (columns := selection.find(selector if equals else "*", features)):
-            raise selection.unknown(option("limits"), selector, features)
+            raise selection.UnknownColumnError("limits", selector, features)
         stated[:, columns] = limit
 
 

@@ -9,7 +9,7 @@ from wideimpute.arrays import Bools, Floats, Ints
 from wideimpute.data import names
 from wideimpute.errors import InputError, counted, option
 from wideimpute.files.layouts import blocks
-from wideimpute.files.layouts.cells import Cells, at_the_ends, block, is_measured, some
+from wideimpute.files.layouts.cells import Cells, at_the_ends, block, is_measured, is_monotonic, some
 from wideimpute.files.layouts.likeness import FEWEST_ROWS, compare_with_core, magnitudes, sums_up
 from wideimpute.files.layouts.outline import Outline
 
@@ -51,12 +51,13 @@ def _candidates(cells: Cells, outline: Outline, columns: Ints, titles: list[str]
 
 
 def _is_counter(numbers: Floats) -> bool:
-    steps = np.diff(numbers[~np.isnan(numbers)])
-    rising = len(steps) > 6 and ((steps > 0).all() or (steps < 0).all())
+    numbers = numbers[~np.isnan(numbers)]
+    if not is_monotonic(numbers, 8):
+        return False
     # A sample by which the table was sorted is not evenly spaced.
+    steps = np.diff(numbers)
     return bool(
-        rising
-        and (np.ptp(steps) <= 0.1 * abs(steps[0]) or ((steps % 1 == 0).all() and abs(np.median(steps)) < 20))
+        np.ptp(steps) <= 0.1 * abs(steps[0]) or ((steps % 1 == 0).all() and abs(np.median(steps)) < 20)
     )
 
 

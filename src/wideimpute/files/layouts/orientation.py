@@ -18,7 +18,6 @@ from wideimpute.files.layouts.recognition import has_label_row
 from wideimpute.files.layouts.vendor import Vendor
 from wideimpute.files.options import ReadOptions
 from wideimpute.files.sheet import Sheet
-from wideimpute.files.tokens import WORD, classify
 
 # The spread of the rows' levels over the residual spread. At 2, columns correlate by 0.8.
 _STRONG = 2.0
@@ -154,7 +153,7 @@ def _refuse_doubtful_label_row(sheet: Sheet, outline: Outline) -> None:
     if (
         len(outline.rows) > len(cells) > 3
         and 1 < len(set(cells)) <= len(cells) / 2
-        and all(classify(cell, sheet.decimal, ())[0] == WORD for cell in filter(None, [label, *cells]))
+        and all(map(sheet.is_word, filter(None, [label, *cells])))
         and all(cells)
         and (label or not any("/" in cell or "%" in cell for cell in cells))  # Those are units.
         and not names.is_named(names.DESCRIPTOR, label)

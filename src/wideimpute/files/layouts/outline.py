@@ -8,7 +8,7 @@ from wideimpute.arrays import Bools, Ints
 from wideimpute.data import names
 from wideimpute.data.table import column_ranges
 from wideimpute.errors import InputError, option
-from wideimpute.files.layouts.cells import some
+from wideimpute.files.layouts.cells import is_monotonic, some
 from wideimpute.files.layouts.header import (
     Heading,
     borrow_titles,
@@ -18,7 +18,6 @@ from wideimpute.files.layouts.header import (
 )
 from wideimpute.files.options import ReadOptions, see
 from wideimpute.files.sheet import Sheet
-from wideimpute.files.tokens import WORD, classify
 
 _ROWS_TO_JUDGE_A_HEADER = 30
 
@@ -136,12 +135,12 @@ def _notes(sheet: Sheet, filled: Bools, rows: Ints) -> Bools:
     for position in range(int(np.flatnonzero(~lone).max(initial=-1)) + 1, len(rows)):
         text = sheet.words.texts[sheet.codes[rows[position]].max()]
         apart |= rows[position] > rows[position - 1] + 1 or text.count(" ") > 2 or text.startswith("#")
-        notes[position] |= apart and classify(text, sheet.decimal, ())[0] == WORD
+        notes[position] |= apart and sheet.is_word(text)
     return notes
 
 
 def _is_short(sheet: Sheet, filled: Bools, header: int, rows: Ints) -> bool:
-    if sheet.widths is None or not len(rows):
+    if sheet.widths is None:
         return False
     width = sheet.widths[header]
     return bool((sheet.widths[rows] == width + 1).all() and filled[rows, width].any())
@@ -153,9 +152,7 @@ def _starts_with_a_sample(sheet: Sheet, outline: Outline) -> bool:
     known = ~np.isnan(first)
     if len(outline.rows) < _ROWS_TO_JUDGE_A_HEADER or known.sum() < 5 or known.mean() < 0.9:
         return False
-    if any(
-        classify(outline.titles[column], sheet.decimal, ())[0] == WORD for column in np.flatnonzero(~known)
-    ):
+    if any(sheet.is_word(outline.titles[column]) for column in np.flatnonzero(~known)):
         return False
     least, greatest = column_ranges(sheet.numbers[some(outline.rows, 500)][:, known])
     cells = first[known]
@@ -170,12 +167,10 @@ def _check_header(sheet: Sheet, outline: Outline) -> None:
     titles = [title for title, wanted in zip(outline.titles, numeric, strict=True) if wanted]
     numbers = sheet.numbers[outline.header][np.roll(numeric, -outline.short_header)]
     known = numbers[~np.isnan(numbers)]
-    if not len(known) or (len(known) < len(titles) and _has_word(titles, numbers, sheet.decimal)):
+    if not len(known) or (len(known) < len(titles) and _has_word(sheet, titles, numbers)):
         return
     steps = np.diff(numbers)
-    ordered = (len(steps) > 3 and ((steps > 0).all() or (steps < 0).all())) or (
-        numbers[0] in (0, 1) and len(steps) > 0 and (steps == 1).all()
-    )
+    ordered = is_monotonic(numbers, 5) or (numbers[0] in (0, 1) and len(steps) > 0 and (steps == 1).all())
     corner = (names.IDENTIFIER, names.FEATURE_AXIS, names.GROUP)
     ends = [outline.titles[outline.columns[0]], outline.titles[outline.columns[-1]] or "0"]
     named = any(names.is_named(kind, end) for kind in corner for end in ends if end or not numeric[0])
@@ -187,9 +182,9 @@ def _check_header(sheet: Sheet, outline: Outline) -> None:
         )
 
 
-def _has_word(titles: list[str], numbers: np.ndarray, decimal: str) -> bool:
+def _has_word(sheet: Sheet, titles: list[str], numbers: np.ndarray) -> bool:
     return any(
-        np.isnan(number) and (classify(title, decimal, ())[0] == WORD or (position == 0 and not title))
+        np.isnan(number) and (sheet.is_word(title) or (position == 0 and not title))
         for position, (title, number) in enumerate(zip(titles, numbers, strict=True))
     )
 
@@ -205,7 +200,7 @@ def _refuse_corner_on_the_right(sheet: Sheet, filled: Bools, outline: Outline) -
     if len(numeric) and (sheet.codes[row] >= 0).all() and filled[row, corner].all():
         raise InputError(
             f"{sheet.path}: {sheet.row_name(row)} names columns that {sheet.row_name(outline.first_row)} "
-            f"leaves unnamed, such as {sheet.words.texts[sheet.codes[row, numeric[0]]]!r}; "
+            f"leaves unnamed, such as {sheet.word(row, numeric[0])!r}; "
             "put all names in one row, or move those columns to the left of the others"
         )
 

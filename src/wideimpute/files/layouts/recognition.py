@@ -9,7 +9,7 @@ from wideimpute.errors import InputError
 from wideimpute.files.layouts.header import band_row
 from wideimpute.files.layouts.outline import Outline
 from wideimpute.files.layouts.vendor import Vendor, pattern
-from wideimpute.files.layouts.vendors import LONG_REPORTS, METABOANALYST, VENDORS
+from wideimpute.files.layouts.vendors import METABOANALYST, VENDORS, refusal_for
 from wideimpute.files.options import ReadOptions
 from wideimpute.files.sheet import Sheet
 
@@ -30,9 +30,8 @@ class Recognised(NamedTuple):
 def recognise(sheet: Sheet, outline: Outline, options: ReadOptions) -> Recognised | None:
     if options.plain or outline.header is None or sheet.first_feature:
         return None
-    for signature, advice in LONG_REPORTS if options.samples_in != "rows" else ():
-        if signature <= set(outline.titles):
-            raise InputError(f"{sheet.path} is {advice}")
+    if options.samples_in != "rows" and (advice := refusal_for(outline.titles)):
+        raise InputError(f"{sheet.path} is {advice}")
     top = sheet.codes[: outline.rows[0] + _DESCRIBING_ROWS, 0].tolist()
     markers = {sheet.words.texts[code] for row, code in enumerate(top) if code > 0 and row != outline.header}
     titles = {*outline.titles[:_SIGNED_TITLES], *outline.titles[-_SIGNED_TITLES:]}

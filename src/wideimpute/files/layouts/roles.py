@@ -1,7 +1,6 @@
 """What each variable is: a feature, or something that passes through."""
 
 import re
-from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any
 
@@ -9,14 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wideimpute.arrays import Bools, Floats, Ints
-from wideimpute.data import names, selection
+from wideimpute.data import names
 from wideimpute.data.roles import is_outcome
-from wideimpute.data.selection import NONE
-from wideimpute.errors import InputError, option
 from wideimpute.files.layouts.cells import is_censored, is_low
 from wideimpute.files.layouts.grid import Grid
 from wideimpute.files.layouts.intensities import two_valued_beside_intensities
-from wideimpute.files.options import ReadOptions
 from wideimpute.files.sheet import SERIAL
 from wideimpute.files.tokens import HIGH, NUMBER, WORD
 
@@ -51,22 +47,10 @@ UNFILLED = (Role.EMPTY, Role.CENSORED, Role.SPARSE)
 VariableRoles = NDArray[Any]
 
 _END_ROWS = 20
-# The last five are HTSeq's counts of reads that it gave to no gene.
+# HTSeq's counts of the reads that it gave to no gene.
+_UNASSIGNED = ("__no_feature", "__ambiguous", "__too_low_aqual", "__not_aligned", "__alignment_not_unique")
 _TOTALS = frozenset(
-    {
-        "total",
-        "totals",
-        "grand total",
-        "subtotal",
-        "sum",
-        "mean",
-        "average",
-        "median",
-        "stddev",
-        "missing",
-        "n missing",
-    }
-    | {"__no_feature", "__ambiguous", "__too_low_aqual", "__not_aligned", "__alignment_not_unique"}
+    [*names.SUMMARIES.split("|"), "grand total", "subtotal", "missing", "n missing", *_UNASSIGNED]
 )
 
 
@@ -193,63 +177,3 @@ def _named_role(name: str, numbers: Floats, whole: bool, role: Role, position: i
     counter = position == 0 and names.words(name) in ("no", "number", "name", "code")
     named = names.is_named(names.IDENTIFIER, name) or names.is_named(names.SUBJECT, name)
     return Role.IDENTIFIER if counter or (named and not unnamed) else None
-
-
-def apply_options(
-    roles: VariableRoles, grid: Grid, options: ReadOptions, joined: Sequence[str]
-) -> VariableRoles:
-    """Overrule the natural roles. An exact name counts for more than a pattern or a range."""
-    roles = roles.copy()
-    features, exact_features = _picked("features", grid, options, ())
-    categorical, exact_categorical = _picked("categorical", grid, options, ())
-    excluded, exact_excluded = _picked("exclude", grid, options, joined)
-    if features.any():
-        roles[~features & (roles == Role.NUMERIC)] = Role.EXCLUDED
-        roles[exact_features] = Role.NUMERIC
-    guarded = np.zeros(len(roles), bool)
-    guarded[having(roles, Role.OUTCOME, Role.IDENTIFIER, Role.FLAGGED)] = True
-    roles[categorical & ~guarded] = Role.CATEGORICAL
-    named = exact_features | exact_categorical
-    roles[exact_categorical] = Role.CATEGORICAL
-    roles[(exact_excluded | (excluded & ~named)) & ~(guarded & ~named)] = Role.EXCLUDED
-    for setting, role in (("subject", Role.IDENTIFIER), ("batch", Role.DESIGN)):
-        if (selector := getattr(options, setting)) not in (None, NONE):
-            _assign(roles, role, setting, [selector], grid.axes.variable_names, joined)
-    return roles
-
-
-def _picked(setting: str, grid: Grid, options: ReadOptions, elsewhere: Sequence[str]) -> tuple[Bools, Bools]:
-    known = grid.axes.variable_names
-    picked, exact = np.zeros((2, len(known)), bool)
-    for selector in selection.split_lists(getattr(options, setting), known):
-        found = selection.find(selector, known)
-        if not found and selector not in grid.axes.spent and not selection.find(selector, elsewhere):
-            raise selection.unknown(option(setting), selector, known)
-        picked[found] = True
-        exact[found] |= bool(found) and known[found[0]] == selector
-    return picked, exact
-
-
-def mark_targets(
-    roles: VariableRoles, targets: Sequence[str], own: Sequence[str], joined: Sequence[str]
-) -> list[str]:
-    """Make outcomes of the variables that `target` picks, and return their names."""
-    return _assign(roles, Role.OUTCOME, "target", targets, own, joined) if targets else []
-
-
-def _assign(
-    roles: VariableRoles,
-    role: Role,
-    setting: str,
-    selectors: Sequence[str],
-    own: Sequence[str],
-    joined: Sequence[str],
-) -> list[str]:
-    known = [*own, *joined]
-    picked = selection.select(setting, selectors, known)
-    found = list(dict.fromkeys(known[position] for position in picked))
-    for name in found:
-        if own.count(name) > 1:
-            raise InputError(f"{option(setting, name)} is the name of {own.count(name)} columns")
-    roles[[position for position in picked if position < len(own)]] = role
-    return found

@@ -17,7 +17,7 @@ from wideimpute.files.layouts.recognition import Recognised
 from wideimpute.files.options import ReadOptions
 from wideimpute.files.tokens import GAP, NUMBER, WORD, parse_number
 
-_OF_PEOPLE = re.compile(r"(age|bmi|sex|gender|weight|height|dose|time)( .*)?")
+_OF_PEOPLE = re.compile(rf"({names.COVARIATES}|time)( .*)?")
 _TALLEST_DESCRIPTION = 80
 """At most so many rows under the header describe the samples."""
 
@@ -80,11 +80,11 @@ def _refuse_other_decimal_mark(cells: Cells, outline: Outline, samples: Ints, ex
     shapes = {names.shape(outline.titles[column]) for column in some(samples, 50)}
     rows = some(outline.rows, 9).tolist()
     for column in (column for column in others if names.shape(outline.titles[column]) in shapes):
-        spelt = [row for row in rows if parse_number(cells.word(row, column), mark) is not None]
+        spelt = [row for row in rows if parse_number(cells.sheet.word(row, column), mark) is not None]
         if len(spelt) > len(rows) / 2 and not blocks.are_descriptors([outline.titles[column]])[0]:
             raise InputError(
                 f"{cells.sheet.path}: column {outline.titles[column]!r} has another decimal mark than "
-                f"{cells.sheet.decimal!r}, as in {cells.word(spelt[0], column)!r}; correct it, "
+                f"{cells.sheet.decimal!r}, as in {cells.sheet.word(spelt[0], column)!r}; correct it, "
                 f"or name it in {option('exclude')}"
             )
 
@@ -93,7 +93,7 @@ def _titles_with_headings(cells: Cells, outline: Outline) -> list[str]:
     """Put before each title what the band says of its quantity, as "Raw abundance" or "Average"."""
     titles = list(outline.titles)
     for row in outline.band:
-        if not cells.word(row, 0).startswith("!"):  # GEO's rows are prose.
+        if not cells.sheet.word(row, 0).startswith("!"):  # GEO's rows are prose.
             headings = band_row(cells.sheet, row, 0)[1]
             telling = set(filter(blocks.tells_quantity, set(headings)))
             titles = [
@@ -148,6 +148,6 @@ def _described_rows(cells: Cells, outline: Outline, samples: Ints) -> int:
     lower = outline.rows[len(outline.rows) // 2 :]
     others = others[(cells.kinds[np.ix_(some(lower, 100), others)] > GAP).mean(axis=0) > 0.9]
     bare = (cells.kinds[np.ix_(top, others)] <= GAP).all(axis=1) & (len(others) > 0)
-    labels = (cells.word(row, outline.columns[0]) for row in top.tolist())
+    labels = (cells.sheet.word(row, outline.columns[0]) for row in top.tolist())
     run = np.logical_and.accumulate(worded | bare | names.are_named(_OF_PEOPLE, labels))
     return int(run.sum()) if (run & worded).any() else 0

@@ -18,9 +18,7 @@ from wideimpute.files.tokens import BLANK, GAP, NUMBER, WORD
 
 # These apply to `words(label)`.
 _ANY_LIMIT = re.compile(f"{names.LIMIT.pattern}|{names.UPPER_LIMIT.pattern}")
-_SUMMARY = re.compile(
-    r"((grand|sub|group) ?)?(totals?|sum|mean|average|median|stdev|std dev)( .*)?|.* (mean|average|total)"
-)
+_SUMMARY = re.compile(rf"((grand|sub|group) ?)?({names.SUMMARIES})( .*)?|.* (mean|average|total)")
 # Within the body, "RT" or "SD" is more likely someone's initials.
 _AT_AN_END = re.compile(
     rf"{names.DESCRIPTOR.pattern}|(n |percent )?missing.*|n|count|min|max|minimum|maximum|sem?|rsd|(sd|cv) .*"
@@ -125,7 +123,7 @@ def _labels(cells: Cells, outline: Outline, kinds: Kinds) -> list[str]:
     for position, row in enumerate(outline.rows[:40].tolist()):
         before = np.flatnonzero(words[position, : is_measured(kinds[position]).argmax()])
         if len(before) > 1 and names.is_named(
-            _ANY_LIMIT, last := cells.word(row, outline.columns[before[-1]])
+            _ANY_LIMIT, last := cells.sheet.word(row, outline.columns[before[-1]])
         ):
             labels[position] = last
         elif is_measured(kinds[position]).any() and not names.is_named(_ANY_LIMIT, labels[position]):
@@ -141,7 +139,8 @@ def _headings(cells: Cells, outline: Outline, kinds: Kinds, aside: Bools, labels
         return np.zeros(len(bare), bool)
     naming: Ints = outline.columns[(kinds[samples] == WORD).all(axis=0)]
     shapes = {
-        column: {names.shape(cells.word(row, column)) for row in outline.rows[samples]} for column in naming
+        column: {names.shape(cells.sheet.word(row, column)) for row in outline.rows[samples]}
+        for column in naming
     }
     known = {labels[position] for position in samples}
     identifying = _identifying(cells, outline, kinds, samples)
@@ -156,7 +155,7 @@ def _headings(cells: Cells, outline: Outline, kinds: Kinds, aside: Bools, labels
         elif labels[position] in known:
             bare[position] = False
         elif not names.is_named(_HEADING, labels[position]):
-            alike = any(names.shape(cells.word(row, column)) in shapes[column] for column in naming)
+            alike = any(names.shape(cells.sheet.word(row, column)) in shapes[column] for column in naming)
             numbered = (~np.isnan(cells.sheet.numbers[outline.rows[samples], outline.columns[0]])).all()
             bare[position] = not alike and (len(naming) > 0 or (numbered and kinds[position, 0] == WORD))
     return bare

@@ -1,11 +1,9 @@
-"""The features' cells as one matrix, and the features that have too few of them."""
+"""The features' cells as one matrix."""
 
-import re
 from collections import Counter
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from wideimpute.arrays import Bools, Floats, Ints
 from wideimpute.errors import InputError, option
@@ -15,8 +13,6 @@ from wideimpute.files.layouts.suspects import refuse_codes
 from wideimpute.files.options import see
 from wideimpute.files.sheet import DECIMAL
 from wideimpute.files.tokens import GAP, INFINITE, WORD, parse_number
-
-DEFAULT_MIN_OBSERVED = 3
 
 
 def numeric_values(grid: Grid, lines: Ints, variables: Ints) -> tuple[Floats, Bools, Counter[str]]:
@@ -81,26 +77,3 @@ def categorical_values(grid: Grid, lines: Ints, variables: Ints) -> tuple[Floats
         cells = [grid.sheet.cells(row, [position])[0] for row, position in places]
         levels.append(dict(zip(texts[~missing][firsts], cells, strict=True)))
     return values, levels
-
-
-def enough_observed(observed: Bools, minimum: str | None, groups: "pd.Series[Any] | None") -> Bools:
-    """Mark the features that meet `min_observed` in some group. A feature without gaps always does."""
-    if minimum is None:
-        return np.asarray((observed.sum(axis=0) >= DEFAULT_MIN_OBSERVED) | observed.all(axis=0))
-    count, share = _parse_minimum(minimum)
-    codes = np.zeros(len(observed), int) if groups is None or groups.isna().all() else pd.factorize(groups)[0]
-    enough = np.asarray(observed.all(axis=0))
-    for group in range(codes.max() + 1):
-        members = observed[codes == group]
-        enough |= members.sum(axis=0) >= max(count, share * len(members) - 1e-9)
-    return enough
-
-
-def _parse_minimum(text: str) -> tuple[int, float]:
-    if re.fullmatch(r"\d+", text):
-        return int(text), 0.0
-    number = parse_number(text.removesuffix("%"))
-    share = -1.0 if number is None else number / 100 if text.endswith("%") else number
-    if not 0 <= share <= 1:
-        raise InputError(f"{option('min_observed')} is a count, or a share such as 0.5 or 50%, not {text!r}")
-    return 0, share

@@ -1,5 +1,6 @@
 """The layouts that instruments' software and repositories write. A new one is one more entry."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from wideimpute.files.layouts.vendor import Vendor
@@ -40,12 +41,20 @@ _PERSEUS = Vendor(
     feature_names=("Protein IDs", "Majority protein IDs", "Protein.Group", "Name"),
     flags=_MAXQUANT.flags,
 )
-_DIANN = Vendor(
+DIANN = Vendor(
     "DIA-NN",
     signature=(r"Protein\.Group|N\.Sequences",),
     feature_names=("Precursor.Id", "Protein.Group", "Genes"),
     blocks=(r"((?:[a-z]:)?[\\/].+)", rf"(?!(?:{_DIANN_DESCRIPTORS})$)(.+)"),
     gaps=("0",),
+    scale="intensity",
+)
+SPECTRONAUT = Vendor(
+    "Spectronaut",
+    signature=(r"(PG|PEP|EG)\.\w+",),
+    feature_names=("EG.PrecursorId", "PEP.StrippedSequence", "PG.ProteinGroups", "PG.ProteinAccessions"),
+    blocks=tuple(rf"(?:\[\d+\] ?|X\.\d+\.\.)?(.+)\.{quantity}" for quantity in _SPECTRONAUT_QUANTITIES),
+    gaps=("Filtered", "0"),
     scale="intensity",
 )
 _DISCOVERER = Vendor(
@@ -55,7 +64,7 @@ _DISCOVERER = Vendor(
     blocks=(r"Abundances \(?Normalized\)?:? (F\d+\b.*)", r"Abundance:? (F\d+\b.*)"),
     scale="intensity",
 )
-_OLINK = Vendor(
+OLINK = Vendor(
     "Olink",
     markers=("Olink.?ID",),
     samples_in="rows",
@@ -90,8 +99,8 @@ VENDORS = (
         scale="intensity",
     ),
     # With a row of units, these are concentrations.
-    replace(_OLINK, markers=(*_OLINK.markers, "Units?"), scale=None),
-    _OLINK,
+    replace(OLINK, markers=(*OLINK.markers, "Units?"), scale=None),
+    OLINK,
     Vendor(
         "Biocrates",
         signature=("Plate bar code", "Sample type", "Sample identification"),
@@ -121,9 +130,9 @@ VENDORS = (
         ),
     ),
     _MAXQUANT,
-    _DIANN,
+    DIANN,
     replace(
-        _DIANN,
+        DIANN,
         signature=("Genes", r".+\.(?:raw|d|mzml|wiff|dia)"),
         blocks=(r"(.+\.(?:raw|d|mzml|wiff|dia))",),
     ),
@@ -143,14 +152,7 @@ VENDORS = (
         flags={"Protein": "contam_|rev_"},
         scale="intensity",
     ),
-    Vendor(
-        "Spectronaut",
-        signature=(r"(PG|PEP|EG)\.\w+",),
-        feature_names=("EG.PrecursorId", "PEP.StrippedSequence", "PG.ProteinGroups", "PG.ProteinAccessions"),
-        blocks=tuple(rf"(?:\[\d+\] ?|X\.\d+\.\.)?(.+)\.{quantity}" for quantity in _SPECTRONAUT_QUANTITIES),
-        gaps=("Filtered",),
-        scale="intensity",
-    ),
+    SPECTRONAUT,
     replace(
         _DISCOVERER,
         signature=(*_DISCOVERER.signature, r"Abundance.* F\d+:? 1[123]\d[NC]?\b.*"),
@@ -199,7 +201,7 @@ VENDORS = (
 )
 
 # Reports with one row per run and feature: the titles that give them away, and what to use instead.
-LONG_REPORTS = (
+_LONG_REPORTS = (
     ({"Run", "Precursor.Quantity"}, "DIA-NN's long report; use its report.pg_matrix.tsv"),
     ({"R.FileName", "PG.Quantity"}, "Spectronaut's long report; export a run pivot report"),
     ({"Raw file", "Protein group IDs"}, "MaxQuant's long report; use its proteinGroups.txt or peptides.txt"),
@@ -207,3 +209,8 @@ LONG_REPORTS = (
 
 # This one is known by the row of labels under its header.
 METABOANALYST = Vendor("MetaboAnalyst", gaps=("0",))
+
+
+def refusal_for(titles: Collection[str]) -> str | None:
+    """Say what a long report is and what to use instead, for one that cannot be pivoted."""
+    return next((advice for signature, advice in _LONG_REPORTS if signature.issubset(titles)), None)

@@ -18,8 +18,7 @@ from wideimpute.files.layouts.outline import Outline
 from wideimpute.files.sheet import DECIMAL, Codes, Sheet
 
 _FEATURE = re.compile(
-    r"(\w+ )?(gene|protein|peptide|metabolite|compound|feature|probe|probeset|analyte|lipid|transcript"
-    r"|otu|asv|assay|variable|(bio)?marker|molecule|cytokine|aptamer|cpg|taxon|parameter|uni ?prot"
+    rf"(\w+ )?({names.MOLECULES}|assay|variable|(bio)?marker|cytokine|aptamer|parameter|uni ?prot"
     r"|accession)s?( ?(id|name|symbol|group|accession)s?)?"
 )
 _RUN = re.compile(r"(\w+ )?(run|file|file ?name|replicate name|bio ?replicate)")

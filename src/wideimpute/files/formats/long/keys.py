@@ -54,7 +54,7 @@ class Keys:
 
     def describe(self) -> str:
         samples = "+".join(self.titles[column] for column in self.sample)
-        kind = f"{self.report.name} report" if self.report else "table"
+        kind = f"{self.report.vendor.name} report" if self.report else "table"
         return f"long {kind}: {self.titles[self.value]} by {samples} and {self.titles[self.feature]}"
 
 
@@ -86,5 +86,5 @@ def titled(wanted: Sequence[str], titles: Sequence[str]) -> int | None:
 
 def _position(title: str, titles: Sequence[str]) -> int:
     if title not in titles:
-        raise selection.unknown(option("long_columns"), title, titles)
+        raise selection.UnknownColumnError("long_columns", title, titles)
     return titles.index(title)

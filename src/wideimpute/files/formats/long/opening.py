@@ -14,7 +14,7 @@ from wideimpute.files.formats.long.sources import SheetSource
 from wideimpute.files.formats.long.text_stream import TextStream
 from wideimpute.files.formats.records import split
 from wideimpute.files.layouts.outline import find_outline
-from wideimpute.files.layouts.vendors import LONG_REPORTS
+from wideimpute.files.layouts.vendors import refusal_for
 from wideimpute.files.options import ReadOptions
 from wideimpute.files.sheet import Sheet
 from wideimpute.files.tokens import decimal_mark
@@ -32,7 +32,7 @@ def pivoted(sheet: Sheet, options: ReadOptions) -> Sheet:
         return sheet
     keys = declared_keys(outline.titles, options)
     # Reports that cannot be pivoted are refused later, with better advice.
-    advised = not options.plain and any(signature <= set(outline.titles) for signature, _ in LONG_REPORTS)
+    advised = not options.plain and refusal_for(outline.titles)
     if keys is None and not advised:
         keys = detection.Candidates(sheet, outline).keys()
     return sheet if keys is None else LongSheet(SheetSource(sheet, outline, keys.value), keys, options)

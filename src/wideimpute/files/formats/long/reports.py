@@ -4,19 +4,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from wideimpute.data.table import Assay
+from wideimpute.files.layouts.vendor import Vendor
+from wideimpute.files.layouts.vendors import DIANN, OLINK, SPECTRONAUT
+from wideimpute.files.marks import GapMarks
 
 
 @dataclass(frozen=True)
 class Report:
     """Each tuple lists the titles that the column may have, best first."""
 
-    name: str
+    vendor: Vendor
     sample: tuple[str, ...]
     feature: tuple[str, ...]
     value: tuple[str, ...]
-    assay: Assay
     feature_name: tuple[str, ...] = ()
-    gaps: tuple[str, ...] = ()
     precursors: str = "(?!)"
     """A pattern for the titles that describe something finer than a protein."""
     carried: str = ".*"
@@ -27,37 +28,39 @@ class Report:
     controls: Mapping[str, str] = field(default_factory=dict)
     """Rows pass through if their cell under one of these titles matches the pattern."""
 
+    @property
+    def marks(self) -> GapMarks:
+        return GapMarks(self.vendor.gaps)
 
-_INTENSITY = Assay(scale="intensity", zero_is_gap=True)
+    @property
+    def assay(self) -> Assay:
+        return Assay(scale=self.vendor.scale, zero_is_gap=0 in self.marks.numbers)
+
+
 REPORTS = (
     Report(
-        "Olink NPX",
+        OLINK,
         sample=("SampleID", "Sample ID"),
         feature=("OlinkID", "Olink ID", "Assay"),
         value=("NPX",),
-        assay=Assay(scale="log"),
         feature_name=("Assay",),
-        gaps=("no data",),
         # A control has the same name on every plate, and so several values for each assay.
         controls={"SampleID": "(.*_)?control_sample.*", "SampleType": ".*control", "AssayType": ".*ctrl"},
     ),
     Report(
-        "DIA-NN",
+        DIANN,
         sample=("Run", "File.Name"),
         feature=("Protein.Group",),
         value=("PG.MaxLFQ",),
-        assay=_INTENSITY,
         precursors=r"Precursor\..*|(Modified|Stripped)\.Sequence",
         carried=r"Protein\.Names|Genes|First\.Protein\.Description",
         decoys={"Decoy": "1|true"},
     ),
     Report(
-        "Spectronaut",
+        SPECTRONAUT,
         sample=("R.FileName", "R.Label"),
         feature=("PG.ProteinGroups", "PG.ProteinAccessions"),
         value=("PG.Quantity",),
-        assay=_INTENSITY,
-        gaps=("filtered",),
         precursors=r"(PEP|EG|FG|F)\..*",
         carried=r"R\.(?!Label$).*|PG\.(Genes|Organisms|Protein(Accessions|Descriptions|Names))",
         matrix_title="{}.PG.Quantity",

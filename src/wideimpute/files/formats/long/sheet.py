@@ -48,6 +48,7 @@ class LongSheet(Sheet):
         )
         self.words = pivot.words
         self.row_limits = pivot.row_limits
+        self.name = source.sheet_name
         self.locked = source.locked
         self._scatter(pivot.entries)
         if not keys.to_matrix:
@@ -106,7 +107,7 @@ class LongSheet(Sheet):
         codes = self.codes[1:, self.first_feature :]
         self.first_rows = np.zeros(numbers.shape, parts[-1].rows.dtype)
         self.repeats: dict[tuple[int, int], list[int]] = {}
-        marks = self.keys.report.gaps if self.keys.report else ()
+        marks = self.keys.report.marks.words if self.keys.report else ()
         is_gap = np.array([classify(word, self.source.decimal, marks)[0] <= GAP for word in self.words.texts])
         parts.reverse()
         while parts:

@@ -23,6 +23,7 @@ class Source(ABC):
     description: str
     decimal: str
     last_row: int
+    sheet_name: str | None = None
     locked: Sequence[Any] = ()
 
     @abstractmethod
@@ -42,6 +43,7 @@ class SheetSource(Source):
         self.path = sheet.path
         self.description = sheet.description
         self.decimal = sheet.decimal
+        self.sheet_name = sheet.name
         self.locked = sheet.locked
 
     def parts(self, needed: Needed) -> Iterator[Part]:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from wideimpute.errors import InputError, option
+from wideimpute.files.formats.decoding import is_gzipped
 from wideimpute.files.formats.dialect import Dialect, RecordEditor
 from wideimpute.files.formats.long import sources
 from wideimpute.files.formats.long.parts import Part, TextPart
@@ -55,7 +56,7 @@ class TextStream(Stream):
         return TextPart(np.array(rows), dict(zip(columns, block.T, strict=True)), self.decimal)
 
     def _records(self) -> Iterator[str]:
-        opener: Any = gzip.open if self.path.suffix.lower() == ".gz" else open
+        opener: Any = gzip.open if is_gzipped(self.path) else open
         try:
             with opener(self.whole_path, "rt", encoding=self.dialect.encoding, newline="") as lines:
                 yield from stream_records(lines, self.dialect.separator, self.width)

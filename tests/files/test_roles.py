@@ -132,8 +132,8 @@ def test_annotations_are_joined_by_name(saved):
     design = saved("replicate\tlabel\tcondition\n1\ts3\tB\n1\ts1\tA\n2\ts9\tB\n2\ts5\tQC\n", "design.txt")
     table = read_table(saved(RUN), annotations=design, target="condition", min_observed=0)
     assert table.annotations["condition"].fillna("").tolist() == ["A", "", "B", ""]
-    assert table.layout.cohort.join.unmatched == ["s9"]
-    assert "s2" in table.layout.cohort.join.unannotated
+    assert table.layout.samples.join.unmatched == ["s9"]
+    assert "s2" in table.layout.samples.join.unannotated
 
 
 @pytest.mark.parametrize(

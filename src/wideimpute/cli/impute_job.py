@@ -13,8 +13,8 @@ from wideimpute.cli.terminal import progress_bar, say
 from wideimpute.data.table import Table
 from wideimpute.errors import EmptySamplesWarning, InputError, NewRowsWarning, listed, option
 from wideimpute.files import read_table, write_table
+from wideimpute.files.chunks import plan_chunks
 from wideimpute.files.options import ReadOptions
-from wideimpute.files.pieces import plan_pieces
 from wideimpute.files.results import (
     check_result_paths,
     numbered,
@@ -51,7 +51,7 @@ class Job:
         self._check_options()
         model = self.models.model
         imputer = WideImputer.load(model, n_jobs=self.settings["n_jobs"]) if model else None
-        if imputer is not None and self._apply_in_pieces(imputer):
+        if imputer is not None and self._apply_in_chunks(imputer):
             return
         source = self._read(imputer)
         outputs = self._check_outputs(source)
@@ -178,30 +178,30 @@ class Job:
         say(summary.filled_line(source, filled, str(self.models.model), output), quiet=self.quiet)
         return filled
 
-    def _apply_in_pieces(self, imputer: WideImputer) -> bool:
+    def _apply_in_chunks(self, imputer: WideImputer) -> bool:
         """Fill a large Parquet file a few rows at a time, and tell whether this one could be."""
         output = self.output or default_output(self.path)
         if self.checks.uncertainty or self.checks.save_mask:
             return False
-        pieces = plan_pieces(self.path, output, imputer, binding_subject(imputer), self.reading)
-        if pieces is None:
+        chunks = plan_chunks(self.path, output, imputer, binding_subject(imputer), self.reading)
+        if chunks is None:
             return False
         check_destination(output, [self.path, *filter(None, [self.models.model])])
-        say(f"{self.path.name}: {pieces.ends[-1]:,} rows, in {len(pieces.ends)} pieces", quiet=self.quiet)
+        say(f"{self.path.name}: {chunks.ends[-1]:,} rows, in {len(chunks.ends)} chunks", quiet=self.quiet)
         tally = summary.Tally()
 
-        def fill(piece: Table, start: int) -> Table:
+        def fill(chunk: Table, start: int) -> Table:
             if not start:
-                shape, *asides = summary.reading_lines(piece)
-                say(f"First piece of {shape}", *asides, quiet=self.quiet)
-            with _warnings_shown(said=said, where=f"in the piece that starts at row {start + 1:,}: "):
-                filled: Table = imputer.transform(piece)
-            tally.add(piece, filled)
+                shape, *asides = summary.reading_lines(chunk)
+                say(f"First chunk of {shape}", *asides, quiet=self.quiet)
+            with _warnings_shown(said=said, where=f"in the chunk that starts at row {start + 1:,}: "):
+                filled: Table = imputer.transform(chunk)
+            tally.add(chunk, filled)
             return filled
 
         said: set[str] = set()
         with progress_bar("Imputing", self.quiet) as progress:
-            pieces.rewrite(output, fill, progress)
+            chunks.rewrite(output, fill, progress)
         say(tally.line(str(self.models.model), output), quiet=self.quiet)
         return True
 

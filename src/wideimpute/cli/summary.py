@@ -21,7 +21,7 @@ def reading_lines(table: Table, filling: bool = True) -> list[str]:
 
 @dataclass
 class Tally:
-    """What was filled in a table, or in all its pieces."""
+    """What was filled in a table, or in all its chunks."""
 
     cells: int = 0
     filled: int = 0

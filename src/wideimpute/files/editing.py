@@ -11,7 +11,7 @@ from wideimpute.errors import InputError
 from wideimpute.files.fills import Fills, Spelling, spelt
 from wideimpute.files.layouts.grid import Grid
 from wideimpute.files.layouts.layout import Layout
-from wideimpute.files.layouts.roles import FEATURES, UNFILLED, Role, having
+from wideimpute.files.layouts.roles import FEATURES, UNFILLED, VariableRole, having
 from wideimpute.files.sheet import Edits
 
 
@@ -43,7 +43,7 @@ def _changed_cells(table: Table, layout: Layout) -> Fills:
     values = table.values[:, : layout.original.shape[1]]
     marked = layout.original.changed(values)
     spelling = Spelling(_whole(table), _labels(table, layout))
-    return Fills(values, marked, (layout.lines, layout.variables), layout.grid.transposed, spelling)
+    return Fills(values, marked, (layout.sample_lines, layout.variables), layout.grid.transposed, spelling)
 
 
 def _whole(table: Table) -> Bools:
@@ -67,7 +67,9 @@ def _added_cells(table: Table, layout: Layout, added: list[int]) -> list[dict[in
     return [
         {
             line: spelt(number, labels.get(column)) if whole[column] else number
-            for line, number in zip(layout.lines.tolist(), table.values[:, column].tolist(), strict=True)
+            for line, number in zip(
+                layout.sample_lines.tolist(), table.values[:, column].tolist(), strict=True
+            )
             if number == number
         }
         for column in added
@@ -109,12 +111,12 @@ def _with_rows(edits: Edits, table: Table, layout: Layout, added: list[int]) -> 
 def _last_feature_row(layout: Layout) -> int:
     """Return the last row that holds a feature, filled or not. A row of totals is none."""
     axes = layout.grid.axes
-    return int(axes.variables[having(layout.roles, *FEATURES, *UNFILLED, Role.FLAGGED)].max())
+    return int(axes.variables[having(layout.roles, *FEATURES, *UNFILLED, VariableRole.FLAGGED)].max())
 
 
 def _column_of_names(grid: Grid) -> int | None:
     axes = grid.axes
-    others = np.setdiff1d(np.arange(grid.sheet.codes.shape[1]), axes.lines)
+    others = np.setdiff1d(np.arange(grid.sheet.codes.shape[1]), axes.samples)
     agreement = (grid.texts(others, axes.variables[-50:]) == np.array(axes.variable_names[-50:], object)).sum(
         1
     )

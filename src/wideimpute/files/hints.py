@@ -10,11 +10,11 @@ from wideimpute.data.classes import are_classes
 from wideimpute.data.table import Table
 from wideimpute.errors import counted, listed, option
 from wideimpute.files.layouts.layout import Layout, layout_of
-from wideimpute.files.layouts.roles import Role
+from wideimpute.files.layouts.roles import VariableRole
 from wideimpute.files.layouts.suspects import advice_on, first_code, suspect_zeros
 
 
-def doubts(table: Table) -> list[str]:
+def reading_warnings(table: Table) -> list[str]:
     """Return what could make the fills wrong, and so deserves a warning."""
     layout = layout_of(table)
     found = []
@@ -30,12 +30,12 @@ def doubts(table: Table) -> list[str]:
         if coded := first_code(numeric.to_numpy(float, na_value=np.nan)):
             column, code = coded
             found.append(f"{code:g} in {numeric.columns[column]!r} {advice_on(code)}.")
-    if standards := layout.cohort.named(layout.cohort.presumed_standards):
+    if standards := layout.samples.named(layout.samples.presumed_standards):
         found.append(
             f"Took {counted(len(standards), 'sample')} for calibration standards: {listed(standards)}. "
             f"If they are an arm of the study, give {option('include_controls')}."
         )
-    if pairs := layout.cohort.join.pairs:
+    if pairs := layout.samples.join.pairs:
         shown = listed([f"{name} = {sample}" for name, sample in pairs.items()], 4)
         found.append(f"Annotations were joined by part of a name: {shown}.")
     if repeated := _repeated_samples(table):
@@ -45,8 +45,12 @@ def doubts(table: Table) -> list[str]:
 
 def filling_hints(table: Table, layout: Layout) -> list[str]:
     found = []
-    notes = table.annotations
-    texts = [] if notes is None else [notes[name] for name in layout.named(Role.TEXT) if name in notes]
+    annotations = table.annotations
+    texts = (
+        []
+        if annotations is None
+        else [annotations[name] for name in layout.named(VariableRole.TEXT) if name in annotations]
+    )
     if gappy := [column.name for column in texts if 0 < column.isna().mean() < 1]:
         found.append(
             f"Text with gaps: {listed(gappy)}. To fill it as categories, name it in {option('categorical')}."
@@ -71,7 +75,7 @@ def hints(table: Table, layout: Layout) -> list[str]:
         found.append(
             f"Each row was taken as a sample. If rows are features, give {option('samples_in', 'columns')}."
         )
-    return found + doubts(table)
+    return found + reading_warnings(table)
 
 
 def _repeated_samples(table: Table) -> list[str]:

@@ -14,12 +14,12 @@ from wideimpute.data.roles import recognise_roles
 from wideimpute.data.table import Table
 from wideimpute.errors import ON_COMMAND_LINE, InputError, option
 from wideimpute.files.annotations.band import band_annotations
-from wideimpute.files.annotations.cohort import Cohort, read_cohort
 from wideimpute.files.annotations.columns import name_candidates, side_by_side
 from wideimpute.files.annotations.joining import Join, join_annotations
 from wideimpute.files.annotations.of_features import feature_annotations
+from wideimpute.files.annotations.samples import Samples, read_samples
 from wideimpute.files.formats import open_sheet
-from wideimpute.files.hints import doubts
+from wideimpute.files.hints import reading_warnings
 from wideimpute.files.layouts.assay import assay_of
 from wideimpute.files.layouts.features import Features, read_features, set_sparse_aside
 from wideimpute.files.layouts.grid import Grid
@@ -31,7 +31,7 @@ from wideimpute.files.layouts.outline import find_outline
 from wideimpute.files.layouts.overrides import apply_options, mark_targets
 from wideimpute.files.layouts.roles import (
     ANNOTATIONS,
-    Role,
+    VariableRole,
     VariableRoles,
     having,
     natural_roles,
@@ -85,8 +85,8 @@ def read_table(
         settings = options_for(model, settings)
     table = table_in(open_sheet(path, settings), settings, model, keep_empty)
     if not ON_COMMAND_LINE.get():  # There, the summary tells them.
-        for doubt in doubts(table):
-            warnings.warn(f"{Path(path).name}: {doubt}", ReadingWarning, stacklevel=2)
+        for warning in reading_warnings(table):
+            warnings.warn(f"{Path(path).name}: {warning}", ReadingWarning, stacklevel=2)
     return table
 
 
@@ -94,7 +94,9 @@ def table_in(sheet: Sheet, settings: ReadOptions, model: Model | None, keep_empt
     """Find the samples and features among a sheet's cells."""
     grid = Grid(sheet, find_outline(sheet, settings), settings, feature_names(model))
     roles = natural_roles(grid)
-    candidates = name_candidates(grid, having(roles, Role.IDENTIFIER), having(roles, Role.TEXT))
+    candidates = name_candidates(
+        grid, having(roles, VariableRole.IDENTIFIER), having(roles, VariableRole.TEXT)
+    )
     join = Join()
     if settings.annotations is not None:
         join = join_annotations(Path(settings.annotations), candidates, grid.marks)
@@ -103,8 +105,8 @@ def table_in(sheet: Sheet, settings: ReadOptions, model: Model | None, keep_empt
         mark_features(roles, grid.axes.variable_names, model)
     roles = apply_options(roles, grid, settings, list(more.columns))
     targets = mark_targets(roles, settings.target, grid.axes.variable_names, list(more.columns))
-    cohort = read_cohort(grid, roles, candidates[0] if candidates else None, more, join, targets, settings)
-    table = _table(grid, roles, cohort, targets, settings, keep_empty)
+    samples = read_samples(grid, roles, candidates[0] if candidates else None, more, join, targets, settings)
+    table = _table(grid, roles, samples, targets, settings, keep_empty)
     grid.release()
     return table
 
@@ -112,13 +114,13 @@ def table_in(sheet: Sheet, settings: ReadOptions, model: Model | None, keep_empt
 def _table(
     grid: Grid,
     roles: VariableRoles,
-    cohort: Cohort,
+    samples: Samples,
     targets: list[str],
     options: ReadOptions,
     keep_empty: bool,
 ) -> Table:
-    lines = grid.axes.lines[cohort.used]
-    annotations = cohort.annotations[cohort.used].reset_index(drop=True)
+    lines = grid.axes.samples[samples.used]
+    annotations = samples.annotations[samples.used].reset_index(drop=True)
     design = recognise_roles(annotations, outcomes=targets, subject=options.subject, batch=options.batch)
     groups = annotations[design.group] if design.group else None
     features = set_sparse_aside(read_features(grid, lines, roles), roles, options, groups, keep_empty)
@@ -134,14 +136,14 @@ def _table(
         integer=features.integer,
         limits=low,
         high_limits=high,
-        samples=tuple(cohort.named(cohort.used)) if cohort.names else None,
+        samples=tuple(samples.named(samples.used)) if samples.names else None,
         annotations=annotations,
         to_fill=_to_fill(grid, roles, features.positions, options),
         unmeasured=options.unmeasured,
         roles=design,
         feature_annotations=feature_annotations(grid, grid.axes.variables[features.positions]),
         assay=assay_of(grid, features.values, options),
-        layout=_layout(grid, roles, cohort, features, options),
+        layout=_layout(grid, roles, samples, features, options),
     )
 
 
@@ -166,20 +168,20 @@ def _feature_values(grid: Grid, lines: Ints, roles: VariableRoles) -> Floats:
 
 
 def _layout(
-    grid: Grid, roles: VariableRoles, cohort: Cohort, features: Features, options: ReadOptions
+    grid: Grid, roles: VariableRoles, samples: Samples, features: Features, options: ReadOptions
 ) -> Layout:
     inputs = (grid.sheet.path, options.annotations, *options.limits)
-    lines = grid.axes.lines[cohort.used]
+    lines = grid.axes.samples[samples.used]
     reread = partial(_feature_values, grid, lines, roles)
     return Layout(
         grid=grid,
         roles=roles,
-        lines=lines,
+        sample_lines=lines,
         variables=grid.axes.variables[features.positions],
         original=Fingerprint(features.values, reread) if grid.sheet.large else Original(features.values),
         level_cells={column: list(levels.values()) for column, levels in features.levels.items()},
         drop_sparse=options.drop_sparse,
         inputs=tuple(Path(name).absolute() for name in inputs if name),
         gap_marks=features.marks,
-        cohort=cohort,
+        samples=samples,
     )

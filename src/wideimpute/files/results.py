@@ -57,7 +57,7 @@ def write_mask(table: Table, filled: Table, path: Path) -> None:
     mask = pd.DataFrame(filled_cells(table, filled).astype(np.int8), columns=list(filled.columns))
     # Without names, the file's own row numbers keep the mask usable when some samples were set aside.
     layout = layout_of(table)
-    samples = table.samples or ((layout.lines if layout else np.arange(table.shape[0])) + 1).tolist()
+    samples = table.samples or ((layout.sample_lines if layout else np.arange(table.shape[0])) + 1).tolist()
     mask.insert(0, "sample" if table.samples else "row", list(samples), allow_duplicates=True)
     write_frame(mask, path)
 

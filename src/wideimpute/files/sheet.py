@@ -90,7 +90,7 @@ class Sheet(ABC):
     # Formats with a schema say that row 0 holds names, and may say where the measurements start.
     has_schema = False
     first_feature = 0
-    # The file's rows before this sheet's, if it is a piece.
+    # The file's rows before this sheet's, if it is a chunk.
     rows_before = 0
     identifiers: frozenset[int] = frozenset()
     categories: frozenset[int] = frozenset()
@@ -104,8 +104,8 @@ class Sheet(ABC):
     feature_annotations: pd.DataFrame | None = None
     # A large sheet is limited only by the memory at hand, and can `release` its cells.
     large = False
-    # The columns that hold 32-bit floats.
-    singles: Bools | None = None
+    # Marks the columns that hold 32-bit floats.
+    is_float32: Bools | None = None
 
     def __init__(self, path: Path, rows: int, columns: int) -> None:
         (check_room_to_read if self.large else check_shape)(path, rows, columns)

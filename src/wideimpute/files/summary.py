@@ -8,7 +8,7 @@ from wideimpute.data.table import Table
 from wideimpute.errors import InputError, option
 from wideimpute.files.hints import filling_hints, hints
 from wideimpute.files.layouts.layout import Layout, layout_of
-from wideimpute.files.layouts.roles import ANNOTATIONS, FEATURES, UNFILLED, Role
+from wideimpute.files.layouts.roles import ANNOTATIONS, FEATURES, UNFILLED, VariableRole
 
 
 class Aside(NamedTuple):
@@ -99,18 +99,18 @@ def unfilled_features(table: Table) -> list[str]:
 
 def _asides(layout: Layout, filling: bool) -> list[Aside]:
     grid = layout.grid
-    cohort = layout.cohort
+    samples = layout.samples
     variable, line = ("row", "column") if grid.transposed else ("column", "row")
     advice = {
-        Role.SPARSE: f" (see {option('min_observed')})",
-        Role.TWO_VALUED: f" (see {option('categorical')})",
+        VariableRole.SPARSE: f" (see {option('min_observed')})",
+        VariableRole.TWO_VALUED: f" (see {option('categorical')})",
     }
     unfilled = "Dropped" if layout.drop_sparse else "Left unfilled" if filling else "Left out"
     controls = f"Set aside, QC, blank or standard (see {option('include_controls')})"
     return [
         *(
             Aside(f"Set aside, {role}{advice.get(role, '')}", variable, layout.named(role))
-            for role in (*ANNOTATIONS, Role.FLAGGED)
+            for role in (*ANNOTATIONS, VariableRole.FLAGGED)
         ),
         *(
             Aside(f"{unfilled}, {role}{advice.get(role, '')}", "feature", layout.named(role))
@@ -119,8 +119,10 @@ def _asides(layout: Layout, filling: bool) -> list[Aside]:
         Aside(
             "Set aside, descriptors", line, [label or "(unnamed)" for label in grid.axes.descriptors.values()]
         ),
-        Aside(controls, "sample", cohort.named(cohort.controls)),
-        Aside(f"Set aside by {option('samples')}", "sample", cohort.named(~cohort.used & ~cohort.controls)),
-        Aside("Missing from the annotations", "sample", cohort.join.unannotated),
-        Aside("Annotated but not in the table", "name", cohort.join.unmatched),
+        Aside(controls, "sample", samples.named(samples.controls)),
+        Aside(
+            f"Set aside by {option('samples')}", "sample", samples.named(~samples.used & ~samples.controls)
+        ),
+        Aside("Missing from the annotations", "sample", samples.join.unannotated),
+        Aside("Annotated but not in the table", "name", samples.join.unmatched),
     ]

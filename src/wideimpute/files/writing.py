@@ -121,11 +121,11 @@ def plain_frame(table: Table) -> pd.DataFrame:
     """Return the samples' names, the annotations and the features, side by side."""
     parts = [pd.DataFrame({"sample": table.samples})] if table.samples else []
     if table.annotations is not None:
-        notes = table.annotations.reset_index(drop=True)
+        annotations = table.annotations.reset_index(drop=True)
         named = any(
-            list(map(as_text, column)) == list(table.samples or ()) for column in frame_columns(notes)
+            list(map(as_text, column)) == list(table.samples or ()) for column in frame_columns(annotations)
         )
-        parts = [notes] if named else [*parts, notes]
+        parts = [annotations] if named else [*parts, annotations]
     return pd.concat([*parts, table.to_frame().reset_index(drop=True)], axis=1)
 
 

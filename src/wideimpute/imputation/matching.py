@@ -38,7 +38,7 @@ def match(X: Any, schema: Schema, layer: str | None = None) -> Matched:
     # A model that was fitted on a layer also fills frames and files.
     layer = layer if is_anndata(X) else None
     source = open_source(
-        X, [schema.columns[column] for column in schema.levels], keep_singles=True, layer=layer
+        X, [schema.columns[column] for column in schema.levels], keep_float32=True, layer=layer
     )
     given = with_trained_design(source.table, schema.subject, schema.batch)
     count = len(schema.columns)

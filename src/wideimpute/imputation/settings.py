@@ -48,7 +48,7 @@ def prepare(imputer: Any, X: Any) -> tuple[Source, Table, Settings]:
     if not isinstance(seed, Integral):
         seed = check_random_state(seed).randint(2**31 - 1)
     categorical = () if imputer.categorical is None else tuple(imputer.categorical)
-    source = open_source(X, categorical, keep_singles=True, layer=imputer.layer)
+    source = open_source(X, categorical, keep_float32=True, layer=imputer.layer)
     # A Table has its roles already, and its user may have denied them.
     table = with_design(
         with_categories(source.table, categorical), imputer.subject, imputer.batch, not is_annotated(X)

@@ -21,11 +21,11 @@ from wideimpute.runtime.memory import check_memory
 
 
 def open_source(
-    data: Any, categorical: Collection[Hashable] = (), keep_singles: bool = False, layer: str | None = None
+    data: Any, categorical: Collection[Hashable] = (), keep_float32: bool = False, layer: str | None = None
 ) -> Source:
     """Read and check `data`. Text in the `categorical` columns is taken as labels, however it looks.
 
-    The table holds float64, unless the data is float32 and the caller can `keep_singles`.
+    The table holds float64, unless the data is float32 and the caller can `keep_float32`.
     """
     if nw.dependencies.is_polars_lazyframe(data):
         raise InputError("a polars LazyFrame holds no values yet: pass its .collect()")
@@ -43,7 +43,7 @@ def open_source(
         source = NarwhalsSource(data, categorical)
     else:
         source = ArraySource(data, categorical)
-    if not keep_singles and source.table.values.dtype != np.float64:
+    if not keep_float32 and source.table.values.dtype != np.float64:
         source.table = replace(source.table, values=source.table.values.astype(np.float64))
     table = source.table
     if 0 in table.shape:

@@ -32,23 +32,23 @@ def band_annotations(grid: Grid) -> pd.DataFrame:
     columns = [*_band_columns(grid), *_plexes(grid)] if grid.transposed else []
     titles = distinct(column.title for column in columns)
     typed = (_typed(column, grid) for column in columns)
-    return pd.DataFrame(dict(zip(titles, typed, strict=True)), index=range(len(grid.axes.lines)))
+    return pd.DataFrame(dict(zip(titles, typed, strict=True)), index=range(len(grid.axes.samples)))
 
 
 def _typed(column: _Column, grid: Grid) -> Any:
     numbers = np.array([parse_number(text, grid.sheet.decimal) for text in column.texts], float)
     if column.row is not None:  # The text of a workbook's number has a point, whatever the sheet's mark.
-        held = grid.sheet.numbers[column.row, grid.axes.lines]
+        held = grid.sheet.numbers[column.row, grid.axes.samples]
         numbers = np.where(np.isnan(held), numbers, held)
     return typed_column(column.texts, numbers, grid.marks)
 
 
 def _band_columns(grid: Grid) -> Iterator[_Column]:
-    lines = grid.axes.lines
+    samples = grid.axes.samples
     outline = grid.outline
     for row in outline.band:
-        label, texts = band_row(grid.sheet, row, lines[0])
-        cells = [texts[line] for line in lines]
+        label, texts = band_row(grid.sheet, row, samples[0])
+        cells = [texts[line] for line in samples]
         if label.startswith("!Sample_"):
             label = label.removeprefix("!Sample_")
             if label.startswith("characteristics"):
@@ -58,11 +58,11 @@ def _band_columns(grid: Grid) -> Iterator[_Column]:
         elif any(cells) and not tells_quantity(cells[0]) and (label, set(cells)) != ("Type", {"E"}):
             yield _Column(label or "group", cells, row)
     if outline.borrowed_from and outline.header is not None:
-        cells = grid.sheet.texts(np.array([outline.header]), lines)[0].tolist()
+        cells = grid.sheet.texts(np.array([outline.header]), samples)[0].tolist()
         if any(cells):
             yield _Column("group", cells, outline.header)
     if grid.axes.described[0] and grid.axes.variable_names[0] == "Factors":
-        yield from _keyed_columns(grid.texts(lines, grid.axes.variables[:1])[:, 0].tolist())
+        yield from _keyed_columns(grid.texts(samples, grid.axes.variables[:1])[:, 0].tolist())
 
 
 def _keyed_columns(cells: list[str]) -> Iterator[_Column]:
@@ -87,7 +87,7 @@ def _plexes(grid: Grid) -> Iterator[_Column]:
 
 def _plexes_by_gaps(grid: Grid) -> list[str]:
     """Number the plexes: a protein is missed in all of a plex's channels at once."""
-    gaps = np.isnan(grid.block(grid.numbers, grid.axes.lines, some(grid.axes.variables, 3000))).astype(
+    gaps = np.isnan(grid.block(grid.numbers, grid.axes.samples, some(grid.axes.variables, 3000))).astype(
         np.float32
     )
     shared = gaps @ gaps.T

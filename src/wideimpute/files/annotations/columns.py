@@ -18,20 +18,20 @@ _NEARLY_DISTINCT = 0.75
 
 def annotation_frame(grid: Grid, positions: Ints) -> pd.DataFrame:
     """Return some variables: as numbers where they are plain numbers, else as text."""
-    lines = grid.axes.lines
+    samples = grid.axes.samples
     variables = grid.axes.variables[positions]
-    kinds = grid.block(grid.kinds, lines, variables)
-    codes = grid.block(grid.codes, lines, variables)
+    kinds = grid.block(grid.kinds, samples, variables)
+    codes = grid.block(grid.codes, samples, variables)
     worded = ((kinds > GAP) & (kinds != NUMBER)) | (codes == SERIAL)
     textual = worded.any(axis=0) | (kinds != NUMBER).all(axis=0)
-    texts = iter(grid.texts(lines, variables[textual]).T)
-    numbers = grid.block(grid.numbers, lines, variables).T
+    texts = iter(grid.texts(samples, variables[textual]).T)
+    numbers = grid.block(grid.numbers, samples, variables).T
     columns = [
         _text_column(next(texts), own, grid.marks) if is_text else _number_column(own, grid.marks)
         for own, is_text in zip(numbers, textual, strict=True)
     ]
     titles = distinct(grid.axes.variable_names[position] for position in positions)
-    return pd.DataFrame(dict(zip(titles, columns, strict=True)), index=range(len(lines)))
+    return pd.DataFrame(dict(zip(titles, columns, strict=True)), index=range(len(samples)))
 
 
 def typed_column(texts: Sequence[str], numbers: Floats, marks: GapMarks) -> Any:
@@ -50,8 +50,8 @@ def _text_column(texts: Sequence[str], numbers: Floats, marks: GapMarks) -> Any:
     return column
 
 
-def _number_column(numbers: Floats, marks: GapMarks) -> Any:
-    numbers = np.where(marks.are_codes(numbers), np.nan, numbers)
+def _number_column(cells: Floats, marks: GapMarks) -> Any:
+    numbers: Any = np.where(marks.are_codes(cells), np.nan, cells)
     if (numbers > np.floor(numbers)).any() or (np.abs(numbers) > 2**53).any():
         return numbers
     return pd.array(numbers, dtype="Int64") if np.isnan(numbers).any() else numbers.astype(np.int64)
@@ -80,7 +80,7 @@ def name_candidates(grid: Grid, identifiers: Ints, texts: Ints) -> list[list[str
     if grid.axes.sample_names is not None:
         return [grid.axes.sample_names]
     positions = np.concatenate([identifiers[:10], texts[:10]])
-    columns = grid.texts(grid.axes.lines, grid.axes.variables[positions]).T.tolist()
+    columns = grid.texts(grid.axes.samples, grid.axes.variables[positions]).T.tolist()
     ranks = {}
     for rank, (position, column) in enumerate(zip(positions, columns, strict=True)):
         share = len(set(column)) / len(column)

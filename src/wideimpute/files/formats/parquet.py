@@ -41,17 +41,17 @@ def parquet_file(path: Path) -> Iterator[Any]:
 class ParquetSheet(ColumnSheet):
     description = "Parquet"
 
-    def __init__(self, path: Path, file: Any, decimal: str | None, piece: Any = None) -> None:
-        """Read the file, or take an Arrow table that is a `piece` of its rows."""
+    def __init__(self, path: Path, file: Any, decimal: str | None, chunk: Any = None) -> None:
+        """Read the file, or take an Arrow table that is a `chunk` of its rows."""
         self.about = file.metadata
-        self.large = piece is None and is_large(self.about.num_rows, self.about.num_columns)
+        self.large = chunk is None and is_large(self.about.num_rows, self.about.num_columns)
         self._stamp = Stamp(path)
-        self.table = _read_whole(path, file, self.large) if piece is None else piece
+        self.table = _read_whole(path, file, self.large) if chunk is None else chunk
         schema = self.table.schema
         columns = self.columns
         self._forget("table")
         super().__init__(path, schema.names, columns, decimal)
-        self.singles = np.array([column.dtype == np.float32 for column in self.columns], bool)
+        self.is_float32 = np.array([column.dtype == np.float32 for column in self.columns], bool)
         kinds = schema.types
         self.categories = frozenset(n for n, kind in enumerate(kinds) if is_dictionary(kind))
         index = (schema.pandas_metadata or {}).get("index_columns", [])

@@ -16,7 +16,7 @@ def assay_of(grid: Grid, values: Floats, options: ReadOptions) -> Assay:
     if scale and values.size:
         # People take logarithms, or undo them, and leave the titles as they were.
         large = np.fmax.reduce(values, axis=None) > _LARGEST_LOGARITHM
-        ratios = grid.transposed and grid.outline.titles[grid.axes.lines[0]].startswith("Ratio")
+        ratios = grid.transposed and grid.outline.titles[grid.axes.samples[0]].startswith("Ratio")
         raw = large and not ratios and not np.fmin.reduce(values, axis=None) < 0
         scale = scale if (raw if scale == "intensity" else not large) else None
     return Assay(

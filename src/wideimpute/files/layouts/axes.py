@@ -11,8 +11,8 @@ class Axes:
 
     Attributes
     ----------
-    lines
-        The samples.
+    samples
+        The lines that are samples.
     descriptors
         Lines that describe the features and are no samples, with their labels.
     described
@@ -21,11 +21,11 @@ class Axes:
         Whether the layout says that all other variables are features, whatever their names.
     naming
         The line that gives the features their names, where the header does not.
-    spent
+    matched_selectors
         Selectors that picked among the samples' columns, and so need match no feature.
     """
 
-    lines: Ints
+    samples: Ints
     variables: Ints
     variable_names: list[str]
     sample_names: list[str] | None
@@ -33,4 +33,4 @@ class Axes:
     described: Bools
     declared: bool
     naming: int | None = None
-    spent: frozenset[str] = field(default_factory=frozenset)
+    matched_selectors: frozenset[str] = field(default_factory=frozenset)

@@ -11,7 +11,7 @@ import pandas as pd
 from wideimpute.arrays import Bools, Floats, Ints
 from wideimpute.errors import InputError, listed, option
 from wideimpute.files.layouts.grid import Grid
-from wideimpute.files.layouts.roles import FEATURES, Role, VariableRoles, having
+from wideimpute.files.layouts.roles import FEATURES, VariableRole, VariableRoles, having
 from wideimpute.files.layouts.values import categorical_values, numeric_values
 from wideimpute.files.options import ReadOptions, see
 from wideimpute.files.tokens import parse_number
@@ -29,7 +29,7 @@ class Features:
     marks: Counter[str]
 
 
-def read_features(grid: Grid, lines: Ints, roles: VariableRoles) -> Features:
+def read_features(grid: Grid, samples: Ints, roles: VariableRoles) -> Features:
     positions = having(roles, *FEATURES)
     if not len(positions):
         raise InputError(
@@ -37,19 +37,19 @@ def read_features(grid: Grid, lines: Ints, roles: VariableRoles) -> Features:
             f"({listed(grid.axes.variable_names, 3)}); see {see('categorical', 'samples_in', 'separator')}"
         )
     variables = grid.axes.variables[positions]
-    grid.sheet.check_measurements(*((variables, lines) if grid.transposed else (lines, variables)))
-    numeric = roles[positions] == Role.NUMERIC
-    values, whole, marks = numeric_values(grid, lines, variables[numeric])
+    grid.sheet.check_measurements(*((variables, samples) if grid.transposed else (samples, variables)))
+    numeric = roles[positions] == VariableRole.NUMERIC
+    values, whole, marks = numeric_values(grid, samples, variables[numeric])
     levels = {}
     integer = np.zeros(len(positions), bool)
     integer[numeric] = whole
     if not numeric.all():
-        codes, found = categorical_values(grid, lines, variables[~numeric])
-        numbers, values = values, np.empty((len(lines), len(positions)), values.dtype)
+        codes, found = categorical_values(grid, samples, variables[~numeric])
+        numbers, values = values, np.empty((len(samples), len(positions)), values.dtype)
         values[:, numeric] = numbers
         values[:, ~numeric] = codes
         levels = dict(zip(np.flatnonzero(~numeric).tolist(), found, strict=True))
-    censored = grid.censored(lines, variables) & numeric
+    censored = grid.censored(samples, variables) & numeric
     return Features(positions, values, integer, censored, levels, marks)
 
 
@@ -68,9 +68,9 @@ def set_sparse_aside(
     )
     if kept.all():
         return features
-    roles[features.positions[~kept]] = Role.SPARSE
-    roles[features.positions[~kept & empty]] = Role.EMPTY
-    roles[features.positions[~kept & empty & features.censored]] = Role.CENSORED
+    roles[features.positions[~kept]] = VariableRole.SPARSE
+    roles[features.positions[~kept & empty]] = VariableRole.EMPTY
+    roles[features.positions[~kept & empty & features.censored]] = VariableRole.CENSORED
     columns = np.cumsum(kept) - 1
     return Features(
         features.positions[kept],

@@ -42,7 +42,7 @@ class Grid:
             self.axes = samples_in_columns(cells, outline, found, options)
         else:
             self.axes = samples_in_rows(cells, outline, found)
-        if not len(self.axes.lines):
+        if not len(self.axes.samples):
             raise InputError(
                 f"{sheet.path}: found no samples with numbers; see {see('samples_in', 'separator')}"
             )
@@ -59,11 +59,11 @@ class Grid:
     def kinds(self) -> Kinds:
         return self.word_kinds[self.codes]
 
-    def censored(self, lines: Ints, variables: Ints) -> Bools:
+    def censored(self, samples: Ints, variables: Ints) -> Bools:
         """Mark the variables that have a cell beyond a limit."""
         if not is_censored(self.word_kinds).any():
             return np.zeros(len(variables), bool)
-        return np.asarray(is_censored(block(self.kinds, lines, variables)).any(axis=0))
+        return np.asarray(is_censored(block(self.kinds, samples, variables)).any(axis=0))
 
     def release(self) -> None:
         """Free a large sheet's cells, so that the fit has their memory."""
@@ -74,8 +74,12 @@ class Grid:
     def _turned(self, matrix: NDArray[Any]) -> NDArray[Any]:
         return matrix.T if self.transposed else matrix
 
-    def texts(self, lines: Ints, variables: Ints) -> NDArray[Any]:
-        return self.sheet.texts(variables, lines).T if self.transposed else self.sheet.texts(lines, variables)
+    def texts(self, samples: Ints, variables: Ints) -> NDArray[Any]:
+        return (
+            self.sheet.texts(variables, samples).T
+            if self.transposed
+            else self.sheet.texts(samples, variables)
+        )
 
     def place(self, line: int, variable: int) -> str:
         row, column = (variable, line) if self.transposed else (line, variable)

@@ -7,10 +7,10 @@ from typing import Any
 
 from wideimpute.arrays import Ints
 from wideimpute.data.table import Table
-from wideimpute.files.annotations.cohort import Cohort
+from wideimpute.files.annotations.samples import Samples
 from wideimpute.files.layouts.grid import Grid
 from wideimpute.files.layouts.original import Fingerprint, Original
-from wideimpute.files.layouts.roles import Role, VariableRoles, having
+from wideimpute.files.layouts.roles import VariableRole, VariableRoles, having
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,22 +23,22 @@ class Layout:
         Every file that was read. None of them is ever written.
     gap_marks : Counter
         How often each text stood for a gap in a numeric feature.
-    cohort : Cohort
+    samples : Samples
         The samples, and which of them take part.
     """
 
     grid: Grid
     roles: VariableRoles
-    lines: Ints
+    sample_lines: Ints
     variables: Ints
     original: Original | Fingerprint
     level_cells: dict[int, list[Any]]
     drop_sparse: bool
     inputs: tuple[Path, ...]
     gap_marks: Counter[str]
-    cohort: Cohort
+    samples: Samples
 
-    def named(self, *roles: Role) -> list[str]:
+    def named(self, *roles: VariableRole) -> list[str]:
         """Return the names of the file's columns that have one of these roles."""
         return [
             self.grid.axes.variable_names[position] or "(unnamed)" for position in having(self.roles, *roles)

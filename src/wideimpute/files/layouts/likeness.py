@@ -7,7 +7,7 @@ import pandas as pd
 
 from wideimpute.arrays import Bools, Floats, Ints
 from wideimpute.files.layouts.cells import some
-from wideimpute.files.layouts.levels import are_raw, logarithms
+from wideimpute.files.layouts.polish import are_raw, logarithms
 from wideimpute.stats.moments import median, medians, robust_spreads
 
 FEWEST_ROWS = 6
@@ -22,7 +22,7 @@ class Unlike(NamedTuple):
     """Far from them in level."""
     kind: Bools
     """Whole numbers beside fractions, of one sign beside both, or of a far smaller or greater spread."""
-    course: Bools
+    uncorrelated: Bools
     """Not following them from row to row, though they follow each other."""
 
 
@@ -47,12 +47,12 @@ def compare_with_core(numbers: Floats, trusted: Ints) -> Unlike:
     if (numbers[:, core] < 0).mean() > 0.25 and len(numbers) > 20:
         kind |= ~(numbers < 0).any(axis=0)
     following = _correlations(values, medians(values[:, core].T))
-    course = (following < 0.5) & (median(following[core]) > 0.85) & (len(core) > 2)
-    return Unlike(core, np.abs(levels - median(levels[core])) > reach, kind, course)
+    uncorrelated = (following < 0.5) & (median(following[core]) > 0.85) & (len(core) > 2)
+    return Unlike(core, np.abs(levels - median(levels[core])) > reach, kind, uncorrelated)
 
 
 def find_core(numbers: Floats, columns: Ints) -> Ints:
-    """Return the largest set among some of the columns that agree in size and course."""
+    """Return the largest set among some of the columns that agree in size and trend."""
     pool = some(columns, 40)
     sizes = magnitudes(numbers[:, pool])
     distances = np.abs(sizes[:, None] - sizes)

@@ -18,53 +18,53 @@ from wideimpute.files.tokens import HIGH, TEXT_GAPS, UNDETECTED, parse_number
 
 
 def low_limits(
-    grid: Grid, lines: Ints, positions: Ints, annotations: pd.DataFrame, given: Sequence[str]
+    grid: Grid, samples: Ints, positions: Ints, annotations: pd.DataFrame, given: Sequence[str]
 ) -> Floats | None:
     """Return each low cell's own limit, else the one given, else its row's or its plate's, else infinity."""
     variables = grid.axes.variables[positions]
-    kinds = grid.block(grid.kinds, lines, variables)
+    kinds = grid.block(grid.kinds, samples, variables)
     if not is_low(grid.word_kinds).any() or not is_low(kinds).any():
         if given:
             raise InputError(
                 f"{option('limits')} applies to cells such as ND or <LOD, and the features have none"
             )
         return None
-    limits: Floats = _own_limits(grid, lines, variables, is_low(kinds))
-    stated = np.full((len(lines), len(grid.axes.variables)), np.nan)
+    limits: Floats = _own_limits(grid, samples, variables, is_low(kinds))
+    stated = np.full((len(samples), len(grid.axes.variables)), np.nan)
     for source in given:
         _state(stated, source, grid.axes.variable_names, annotations)
     detection = _plate_limits(grid, variables, annotations, names.DETECTION_LIMIT)
     quantification = _plate_limits(grid, variables, annotations, names.QUANTIFICATION_LIMIT)
     detection = np.where(kinds == UNDETECTED, detection, np.nan)
-    for fallback in (stated[:, positions], _row_limits(grid, lines, variables), detection, quantification):
+    for fallback in (stated[:, positions], _row_limits(grid, samples, variables), detection, quantification):
         np.copyto(limits, fallback, where=np.isinf(limits) & ~np.isnan(fallback))
     return limits
 
 
-def high_limits(grid: Grid, lines: Ints, positions: Ints, annotations: pd.DataFrame) -> Floats | None:
+def high_limits(grid: Grid, samples: Ints, positions: Ints, annotations: pd.DataFrame) -> Floats | None:
     """Return each high cell's own limit, else its plate's, else minus infinity."""
     variables = grid.axes.variables[positions]
-    if HIGH not in grid.word_kinds or not (high := grid.block(grid.kinds, lines, variables) == HIGH).any():
+    if HIGH not in grid.word_kinds or not (high := grid.block(grid.kinds, samples, variables) == HIGH).any():
         return None
-    limits = _own_limits(grid, lines, variables, high)
+    limits = _own_limits(grid, samples, variables, high)
     stated = _plate_limits(grid, variables, annotations, names.UPPER_LIMIT)
     np.copyto(limits, stated, where=np.isinf(limits) & ~np.isnan(stated))
     return limits
 
 
-def _own_limits(grid: Grid, lines: Ints, variables: Ints, marked: Bools) -> Floats:
+def _own_limits(grid: Grid, samples: Ints, variables: Ints, marked: Bools) -> Floats:
     limits = np.full(marked.shape, np.nan)
-    limits[marked] = grid.word_limits[grid.block(grid.codes, lines, variables)[marked]]
+    limits[marked] = grid.word_limits[grid.block(grid.codes, samples, variables)[marked]]
     return limits
 
 
-def _row_limits(grid: Grid, lines: Ints, variables: Ints) -> Floats:
+def _row_limits(grid: Grid, samples: Ints, variables: Ints) -> Floats:
     """Return the limits that a long table gives beside its cells."""
     if not (beside := grid.sheet.row_limits):
         return np.full(len(variables), np.nan)
     limits = np.full(len(grid.word_limits), np.nan)
     limits[list(beside)] = list(beside.values())
-    return limits[grid.block(grid.codes, lines, variables)]
+    return np.take(limits, grid.block(grid.codes, samples, variables))
 
 
 def _plate_limits(grid: Grid, variables: Ints, annotations: pd.DataFrame, kind: re.Pattern[str]) -> Floats:

@@ -71,12 +71,12 @@ def _unlike(numbers: Floats, titles: Sequence[str], suspect: Bools) -> tuple[Boo
     if not (odd | suspect).any() and not np.fmax.reduce(sizes) - np.fmin.reduce(sizes) > 1:
         return odd, odd
     unlike = compare_with_core(numbers, np.flatnonzero(~suspect))
-    differs = unlike.level | unlike.kind | unlike.course
+    differs = unlike.level | unlike.kind | unlike.uncorrelated
     core_shapes = {shapes[column] for column in unlike.core if not differs[column]}
     foreign = np.array([shape not in core_shapes for shape in shapes])
     control = names.are_named(names.CONTROL_IN_NAME, titles) & ~suspect
-    aside = (unlike.level | unlike.kind) & (foreign | wordlike | suspect) | (unlike.course & suspect)
-    aside |= at_the_ends(aside | (unlike.course & foreign))
+    aside = (unlike.level | unlike.kind) & (foreign | wordlike | suspect) | (unlike.uncorrelated & suspect)
+    aside |= at_the_ends(aside | (unlike.uncorrelated & foreign))
     aside &= ~control
     kept = np.flatnonzero(~aside)
     for position in np.flatnonzero(odd[kept])[-20:]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Protocol
 
 from wideimpute.errors import InputError, option
-from wideimpute.files.layouts.roles import Role, VariableRoles
+from wideimpute.files.layouts.roles import VariableRole, VariableRoles
 from wideimpute.files.options import ReadOptions
 
 
@@ -38,4 +38,4 @@ def mark_features(roles: VariableRoles, titles: Sequence[str], model: Model) -> 
     known = feature_names(model)
     for position, title in enumerate(titles):
         if title in known:
-            roles[position] = Role.CATEGORICAL if title in model.categories_ else Role.NUMERIC
+            roles[position] = VariableRole.CATEGORICAL if title in model.categories_ else VariableRole.NUMERIC

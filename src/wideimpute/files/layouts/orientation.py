@@ -11,9 +11,9 @@ from wideimpute.errors import InputError, option
 from wideimpute.files.layouts.blocks import one_block
 from wideimpute.files.layouts.cells import Cells
 from wideimpute.files.layouts.clues import Clues
-from wideimpute.files.layouts.levels import Levels, levels_of
 from wideimpute.files.layouts.likeness import FEWEST_ROWS, find_core
 from wideimpute.files.layouts.outline import Outline
+from wideimpute.files.layouts.polish import MedianPolish, median_polish
 from wideimpute.files.layouts.recognition import has_label_row
 from wideimpute.files.layouts.vendor import Vendor
 from wideimpute.files.options import ReadOptions
@@ -77,64 +77,66 @@ def _weigh(clues: Clues) -> str | None:
         return None
     titles = [clues.outline.titles[column] for column in clues.numeric]
     numbers = clues.cells.numbers(clues.rows, clues.numeric[one_block(titles)])
-    levels = levels_of(numbers)
+    polish = median_polish(numbers)
     if for_columns and for_rows:
-        if levels.rows_differ(_MODERATE) and not clues.labels_may_be_samples():
+        if polish.rows_differ(_MODERATE) and not clues.labels_may_be_samples():
             return for_columns
-        if levels.columns_differ or levels.standardised:
+        if polish.columns_differ or polish.standardised:
             return None
-        raise _doubt(clues, f"{for_columns}, but other names suggest samples")
+        raise _ambiguity_error(clues, f"{for_columns}, but other names suggest samples")
     if for_columns:
-        if levels.columns_differ and len(numbers) >= FEWEST_ROWS and not _has_block(numbers):
-            raise _doubt(clues, f"{for_columns}, but it is the columns that differ in level")
+        if polish.columns_differ and len(numbers) >= FEWEST_ROWS and not _has_block(numbers):
+            raise _ambiguity_error(clues, f"{for_columns}, but it is the columns that differ in level")
         return for_columns
     if not for_rows:
-        return _by_numbers(clues, levels)
+        return _by_numbers(clues, polish)
     if (
-        levels.rows_differ(_STRONG)
+        polish.rows_differ(_STRONG)
         and len(clues.rows) >= max(8, len(clues.numeric))
         and len(clues.numeric) > 2
     ):
-        raise _doubt(clues, f"{_BY_LEVEL}, but some names suggest samples")
+        raise _ambiguity_error(clues, f"{_BY_LEVEL}, but some names suggest samples")
     return None
 
 
 def _has_block(numbers: Floats) -> bool:
     """Tell whether, among scores and counts, some columns resemble each other as samples do."""
     core = find_core(numbers, np.arange(numbers.shape[1]))
-    return len(core) > 2 and levels_of(numbers[:, core]).rows_differ(_MODERATE)
+    return len(core) > 2 and median_polish(numbers[:, core]).rows_differ(_MODERATE)
 
 
-def _by_numbers(clues: Clues, levels: Levels) -> str | None:
+def _by_numbers(clues: Clues, polish: MedianPolish) -> str | None:
     rows = len(clues.outline.rows)
     columns = len(clues.outline.columns) - len(clues.texts)
     if columns < 3 or rows < 4:
         return None
-    if clues.labels and clues.titles_may_be_samples() and levels.rows_differ(_MODERATE):
+    if clues.labels and clues.titles_may_be_samples() and polish.rows_differ(_MODERATE):
         return _BY_LEVEL
     if clues.labels_are_names():
-        if levels.rows_differ(_STRONG) and rows >= max(20, columns / 2):
+        if polish.rows_differ(_STRONG) and rows >= max(20, columns / 2):
             return _BY_LEVEL
-        if levels.rows_differ(_STRONG if rows < 20 else _MODERATE) and rows >= 8:
-            raise _doubt(clues, _BY_LEVEL)
+        if polish.rows_differ(_STRONG if rows < 20 else _MODERATE) and rows >= 8:
+            raise _ambiguity_error(clues, _BY_LEVEL)
         # Ratios and centred values have no levels to compare.
-        if levels.columns_agree and rows >= max(50, 2 * columns) and not clues.titles_may_be_features():
-            raise _doubt(
+        if polish.columns_agree and rows >= max(50, 2 * columns) and not clues.titles_may_be_features():
+            raise _ambiguity_error(
                 clues, f"they are many, with names such as {clues.labels[0]!r}, and the columns are alike"
             )
         return None
-    if rows >= 12 and clues.labels_may_be_features() and levels.rows_differ_more:
-        raise _doubt(clues, f"they have names such as {clues.labels[0]!r}, and differ more than the columns")
-    if rows >= 12 and not clues.labels and clues.titles_may_be_specimens() and levels.rows_differ_more:
+    if rows >= 12 and clues.labels_may_be_features() and polish.rows_differ_more:
+        raise _ambiguity_error(
+            clues, f"they have names such as {clues.labels[0]!r}, and differ more than the columns"
+        )
+    if rows >= 12 and not clues.labels and clues.titles_may_be_specimens() and polish.rows_differ_more:
         code = clues.titles[len(clues.titles) // 2]
-        raise _doubt(clues, f"they differ more than the columns, which have codes such as {code!r}")
+        raise _ambiguity_error(clues, f"they differ more than the columns, which have codes such as {code!r}")
     enough = 12 if clues.labels or clues.titles_may_be_samples() else max(50, 2 * columns)
-    if levels.rows_differ(_STRONG) and rows >= enough and not clues.titles_may_be_features():
-        raise _doubt(clues, _BY_LEVEL)
+    if polish.rows_differ(_STRONG) and rows >= enough and not clues.titles_may_be_features():
+        raise _ambiguity_error(clues, _BY_LEVEL)
     return None
 
 
-def _doubt(clues: Clues, reason: str) -> InputError:
+def _ambiguity_error(clues: Clues, reason: str) -> InputError:
     return InputError(f"{clues.cells.sheet.path}: the rows may be features, since {reason}; {_way_out()}")
 
 

@@ -9,7 +9,7 @@ from wideimpute.data import selection
 from wideimpute.data.selection import NONE
 from wideimpute.errors import InputError, option
 from wideimpute.files.layouts.grid import Grid
-from wideimpute.files.layouts.roles import Role, VariableRoles, having
+from wideimpute.files.layouts.roles import VariableRole, VariableRoles, having
 from wideimpute.files.options import ReadOptions
 
 
@@ -22,15 +22,15 @@ def apply_options(
     categorical, exact_categorical = _picked("categorical", grid, options, ())
     excluded, exact_excluded = _picked("exclude", grid, options, joined)
     if features.any():
-        roles[~features & (roles == Role.NUMERIC)] = Role.EXCLUDED
-        roles[exact_features] = Role.NUMERIC
+        roles[~features & (roles == VariableRole.NUMERIC)] = VariableRole.EXCLUDED
+        roles[exact_features] = VariableRole.NUMERIC
     guarded = np.zeros(len(roles), bool)
-    guarded[having(roles, Role.OUTCOME, Role.IDENTIFIER, Role.FLAGGED)] = True
-    roles[categorical & ~guarded] = Role.CATEGORICAL
+    guarded[having(roles, VariableRole.OUTCOME, VariableRole.IDENTIFIER, VariableRole.FLAGGED)] = True
+    roles[categorical & ~guarded] = VariableRole.CATEGORICAL
     named = exact_features | exact_categorical
-    roles[exact_categorical] = Role.CATEGORICAL
-    roles[(exact_excluded | (excluded & ~named)) & ~(guarded & ~named)] = Role.EXCLUDED
-    for setting, role in (("subject", Role.IDENTIFIER), ("batch", Role.DESIGN)):
+    roles[exact_categorical] = VariableRole.CATEGORICAL
+    roles[(exact_excluded | (excluded & ~named)) & ~(guarded & ~named)] = VariableRole.EXCLUDED
+    for setting, role in (("subject", VariableRole.IDENTIFIER), ("batch", VariableRole.DESIGN)):
         if (selector := getattr(options, setting)) not in (None, NONE):
             _assign(roles, role, setting, [selector], grid.axes.variable_names, joined)
     return roles
@@ -41,7 +41,11 @@ def _picked(setting: str, grid: Grid, options: ReadOptions, elsewhere: Sequence[
     picked, exact = np.zeros((2, len(known)), bool)
     for selector in selection.split_lists(getattr(options, setting), known):
         found = selection.find(selector, known)
-        if not found and selector not in grid.axes.spent and not selection.find(selector, elsewhere):
+        if (
+            not found
+            and selector not in grid.axes.matched_selectors
+            and not selection.find(selector, elsewhere)
+        ):
             raise selection.UnknownColumnError(setting, selector, known)
         picked[found] = True
         exact[found] |= bool(found) and known[found[0]] == selector
@@ -52,12 +56,12 @@ def mark_targets(
     roles: VariableRoles, targets: Sequence[str], own: Sequence[str], joined: Sequence[str]
 ) -> list[str]:
     """Make outcomes of the variables that `target` picks, and return their names."""
-    return _assign(roles, Role.OUTCOME, "target", targets, own, joined) if targets else []
+    return _assign(roles, VariableRole.OUTCOME, "target", targets, own, joined) if targets else []
 
 
 def _assign(
     roles: VariableRoles,
-    role: Role,
+    role: VariableRole,
     setting: str,
     selectors: Sequence[str],
     own: Sequence[str],

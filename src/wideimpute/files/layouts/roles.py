@@ -17,7 +17,7 @@ from wideimpute.files.sheet import SERIAL
 from wideimpute.files.tokens import HIGH, NUMBER, WORD
 
 
-class Role(StrEnum):
+class VariableRole(StrEnum):
     NUMERIC = "numeric"
     CATEGORICAL = "categorical"
     OUTCOME = "outcome"
@@ -33,17 +33,17 @@ class Role(StrEnum):
     SPARSE = "too few observations"
 
 
-FEATURES = (Role.NUMERIC, Role.CATEGORICAL)
+FEATURES = (VariableRole.NUMERIC, VariableRole.CATEGORICAL)
 ANNOTATIONS = (
-    Role.OUTCOME,
-    Role.IDENTIFIER,
-    Role.DESIGN,
-    Role.TOTAL,
-    Role.TWO_VALUED,
-    Role.TEXT,
-    Role.EXCLUDED,
+    VariableRole.OUTCOME,
+    VariableRole.IDENTIFIER,
+    VariableRole.DESIGN,
+    VariableRole.TOTAL,
+    VariableRole.TWO_VALUED,
+    VariableRole.TEXT,
+    VariableRole.EXCLUDED,
 )
-UNFILLED = (Role.EMPTY, Role.CENSORED, Role.SPARSE)
+UNFILLED = (VariableRole.EMPTY, VariableRole.CENSORED, VariableRole.SPARSE)
 VariableRoles = NDArray[Any]
 
 _END_ROWS = 20
@@ -54,7 +54,7 @@ _TOTALS = frozenset(
 )
 
 
-def having(roles: VariableRoles, *wanted: Role) -> Ints:
+def having(roles: VariableRoles, *wanted: VariableRole) -> Ints:
     return np.flatnonzero([role in wanted for role in roles.tolist()])
 
 
@@ -62,17 +62,19 @@ def natural_roles(grid: Grid) -> VariableRoles:
     """Judge each variable by its place, its name and its cells."""
     axes = grid.axes
     roles = np.empty(len(axes.variables), object)
-    roles.fill(Role.NUMERIC)
+    roles.fill(VariableRole.NUMERIC)
     if not (axes.declared and grid.transposed):
         _mark_text(roles, grid)
     _mark_by_name_and_numbering(roles, grid, _open_to_question(grid))
-    roles[axes.described & (roles == Role.NUMERIC)] = Role.DESIGN
+    roles[axes.described & (roles == VariableRole.NUMERIC)] = VariableRole.DESIGN
     if not axes.declared and not grid.sheet.first_feature:
-        numbers = grid.block(grid.numbers, axes.lines, axes.variables)
-        roles[two_valued_beside_intensities(numbers, having(roles, Role.NUMERIC))] = Role.TWO_VALUED
+        numbers = grid.block(grid.numbers, axes.samples, axes.variables)
+        roles[two_valued_beside_intensities(numbers, having(roles, VariableRole.NUMERIC))] = (
+            VariableRole.TWO_VALUED
+        )
     if grid.transposed:
-        roles[[name.casefold() in _TOTALS for name in axes.variable_names]] = Role.TOTAL
-        roles[_flagged(grid)] = Role.FLAGGED
+        roles[[name.casefold() in _TOTALS for name in axes.variable_names]] = VariableRole.TOTAL
+        roles[_flagged(grid)] = VariableRole.FLAGGED
     return roles
 
 
@@ -102,16 +104,16 @@ def _flagged(grid: Grid) -> Bools:
 
 
 def _mark_text(roles: VariableRoles, grid: Grid) -> None:
-    codes = grid.block(grid.codes, grid.axes.lines, grid.axes.variables)
-    kinds = grid.block(grid.kinds, grid.axes.lines, grid.axes.variables)
+    codes = grid.block(grid.codes, grid.axes.samples, grid.axes.variables)
+    kinds = grid.block(grid.kinds, grid.axes.samples, grid.axes.variables)
     for position in np.flatnonzero((kinds == WORD).any(axis=0)):
         if _is_text(kinds[:, position], codes[:, position]):
-            roles[position] = Role.TEXT
+            roles[position] = VariableRole.TEXT
     if HIGH in grid.word_kinds:  # Nothing but "<40" and ">65" are the names of bands.
         banded = (kinds == HIGH).any(axis=0) & is_low(kinds).any(axis=0) & ~(kinds == NUMBER).any(axis=0)
-        roles[banded] = Role.TEXT
+        roles[banded] = VariableRole.TEXT
     if not grid.transposed:
-        roles[np.isin(grid.axes.variables, list(grid.sheet.categories))] = Role.TEXT
+        roles[np.isin(grid.axes.variables, list(grid.sheet.categories))] = VariableRole.TEXT
 
 
 def _mark_by_name_and_numbering(roles: VariableRoles, grid: Grid, positions: Ints) -> None:
@@ -119,8 +121,8 @@ def _mark_by_name_and_numbering(roles: VariableRoles, grid: Grid, positions: Int
         return
     axes = grid.axes
     variables = axes.variables[positions]
-    serial = (grid.block(grid.codes, axes.lines, variables) == SERIAL).any(axis=0)
-    numbers = grid.block(grid.numbers, axes.lines, variables)
+    serial = (grid.block(grid.codes, axes.samples, variables) == SERIAL).any(axis=0)
+    numbers = grid.block(grid.numbers, axes.samples, variables)
     whole = ~(numbers[:20] > np.floor(numbers[:20])).any(axis=0)  # A few lines settle most variables.
     whole[whole] = ~(numbers[:, whole] % 1 > 0).any(axis=0)
     numbered = whole & (serial | (_running(numbers) & (not grid.transposed)))
@@ -129,13 +131,13 @@ def _mark_by_name_and_numbering(roles: VariableRoles, grid: Grid, positions: Int
         if grid.transposed and not name:
             continue
         if variables[column] in grid.sheet.identifiers and not grid.transposed:
-            roles[position] = Role.IDENTIFIER
+            roles[position] = VariableRole.IDENTIFIER
         elif role := _named_role(name, numbers[:, column], whole[column], roles[position], position):
             roles[position] = role
         elif numbered[column]:
-            roles[position] = Role.IDENTIFIER
-        elif grid.sheet.first_feature and roles[position] is Role.NUMERIC:
-            roles[position] = Role.DESIGN
+            roles[position] = VariableRole.IDENTIFIER
+        elif grid.sheet.first_feature and roles[position] is VariableRole.NUMERIC:
+            roles[position] = VariableRole.DESIGN
 
 
 def _is_text(kinds: NDArray[Any], codes: NDArray[Any]) -> bool:
@@ -160,20 +162,22 @@ def _running(numbers: Floats) -> Bools:
     return running
 
 
-def _named_role(name: str, numbers: Floats, whole: bool, role: Role, position: int) -> Role | None:
+def _named_role(
+    name: str, numbers: Floats, whole: bool, role: VariableRole, position: int
+) -> VariableRole | None:
     if names.is_code(name):
         return None
     if is_outcome(name, numbers):
-        return Role.OUTCOME
+        return VariableRole.OUTCOME
     if not whole:
         return (
-            Role.IDENTIFIER
+            VariableRole.IDENTIFIER
             if (position == 0 and not name) or names.words(name).rpartition(" ")[2] == "id"
             else None
         )
     if names.is_named(names.DESIGN, name) or names.is_named(names.BATCH, name):
-        return Role.DESIGN
-    unnamed = not names.words(name) and position > 0 and role is Role.NUMERIC
+        return VariableRole.DESIGN
+    unnamed = not names.words(name) and position > 0 and role is VariableRole.NUMERIC
     counter = position == 0 and names.words(name) in ("no", "number", "name", "code")
     named = names.is_named(names.IDENTIFIER, name) or names.is_named(names.SUBJECT, name)
-    return Role.IDENTIFIER if counter or (named and not unnamed) else None
+    return VariableRole.IDENTIFIER if counter or (named and not unnamed) else None

@@ -35,7 +35,7 @@ def samples_in_columns(
         feature_names = [str(number + 1) for number in range(len(outline.rows))]
     else:
         feature_names = cells.sheet.texts(outline.rows, np.array([naming]))[:, 0].tolist()
-    picked, excluded, spent = _selected(options, outline, titles, feature_names)
+    picked, excluded, matched_selectors = _selected(options, outline, titles, feature_names)
     if len(picked):
         columns = _numeric(cells, outline.rows[described:], picked)
     elif len(declared):
@@ -46,7 +46,7 @@ def samples_in_columns(
     _refuse_other_decimal_mark(cells, outline, columns, excluded)
     samples = [outline.titles[column] for column in columns.tolist()]
     return Axes(
-        lines=columns,
+        samples=columns,
         variables=outline.rows,
         variable_names=feature_names,
         sample_names=names.run_names(
@@ -58,7 +58,7 @@ def samples_in_columns(
         described=np.arange(len(outline.rows)) < (described or _described_rows(cells, outline, columns)),
         declared=len(declared) > 0,
         naming=naming,
-        spent=spent,
+        matched_selectors=matched_selectors,
     )
 
 
@@ -124,7 +124,7 @@ def _selected(
     """Apply the selectors that name columns of the file, here samples, rather than features."""
     numbers = [f"#{column + 1}" for column in range(len(titles))]
     picked: dict[str, list[int]] = {"features": [], "exclude": []}
-    spent = set()
+    matched_selectors = set()
     for setting, columns in picked.items():
         for selector in selection.split_lists(getattr(options, setting), [*feature_names, *titles]):
             if selection.find(selector, feature_names):
@@ -132,9 +132,9 @@ def _selected(
             lookups = (titles, outline.titles, *([numbers] if selector.startswith("#") else []))
             if matches := next(filter(None, (selection.find(selector, known) for known in lookups)), None):
                 columns += matches
-                spent.add(selector)
+                matched_selectors.add(selector)
     features, excluded = (np.unique(np.array(columns, np.int64)) for columns in picked.values())
-    return features, excluded, frozenset(spent)
+    return features, excluded, frozenset(matched_selectors)
 
 
 def _described_rows(cells: Cells, outline: Outline, samples: Ints) -> int:

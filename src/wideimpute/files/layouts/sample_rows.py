@@ -40,11 +40,11 @@ def samples_in_rows(cells: Cells, outline: Outline, found: Recognised | None) ->
     descriptors = {row: band_row(cells.sheet, row, len(outline.titles))[0] for row in outline.band}
     if not cells.sheet.first_feature:
         descriptors |= _other_rows(cells, outline)
-    lines = rows[~np.isin(rows, list(descriptors))]
-    check_widths(cells.sheet, outline, lines)
+    samples = rows[~np.isin(rows, list(descriptors))]
+    check_widths(cells.sheet, outline, samples)
     declared = bool(found and found.columns)
     described = ~np.isin(columns, found.columns) if found and declared else columns < outline.borrowed_from
-    return Axes(lines, columns, titles, None, descriptors, described, declared)
+    return Axes(samples, columns, titles, None, descriptors, described, declared)
 
 
 def _other_rows(cells: Cells, outline: Outline) -> dict[int, str]:
@@ -62,7 +62,7 @@ def _other_rows(cells: Cells, outline: Outline) -> dict[int, str]:
     if not likely.all():
         aside |= at_the_ends(likely) | _footer(rows, likely) | _nameless(kinds, likely)
     if not cells.sheet.has_schema and not aside.all():
-        aside |= _strangers(cells, outline, kinds, labels, aside) & ~classes
+        aside |= _outlying_end_rows(cells, outline, kinds, labels, aside) & ~classes
     return {int(rows[position]): labels[position] for position in np.flatnonzero(aside)}
 
 
@@ -88,7 +88,9 @@ def _named(pattern: re.Pattern[str], labels: list[str]) -> Bools:
     )
 
 
-def _strangers(cells: Cells, outline: Outline, kinds: Kinds, labels: list[str], aside: Bools) -> Bools:
+def _outlying_end_rows(
+    cells: Cells, outline: Outline, kinds: Kinds, labels: list[str], aside: Bools
+) -> Bools:
     """Mark the rows at either end that are neither named like the series of samples nor look like them."""
     marked = np.zeros(len(labels), bool)
     shapes = Counter(names.shape(labels[position]) for position in some(np.flatnonzero(~aside), 60))
@@ -101,15 +103,15 @@ def _strangers(cells: Cells, outline: Outline, kinds: Kinds, labels: list[str], 
     )
     if not marked.any() or sum(shapes[shape] for shape in usual) < 0.5 * shapes.total():
         return np.zeros(len(labels), bool)
-    strangers = np.flatnonzero(marked)
+    unusual = np.flatnonzero(marked)
     samples = some(np.flatnonzero(~marked & ~aside), 40)
-    unlike = are_descriptors([labels[position] for position in strangers])
+    unlike = are_descriptors([labels[position] for position in unusual])
     columns = outline.columns[some(np.flatnonzero((kinds[samples] == NUMBER).any(axis=0)), 150)]
     if len(columns) >= FEWEST_ROWS:
-        numbers = cells.numbers(outline.rows[np.concatenate([strangers, samples])], columns).T
-        found = compare_with_core(numbers, np.arange(len(strangers), numbers.shape[1]))
-        unlike |= (found.level | found.course)[: len(strangers)]
-    marked[strangers] = unlike
+        numbers = cells.numbers(outline.rows[np.concatenate([unusual, samples])], columns).T
+        found = compare_with_core(numbers, np.arange(len(unusual), numbers.shape[1]))
+        unlike |= (found.level | found.uncorrelated)[: len(unusual)]
+    marked[unusual] = unlike
     return marked
 
 

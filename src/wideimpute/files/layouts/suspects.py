@@ -33,11 +33,11 @@ _FAR = 10
 """A code is this many times the size of every real value beside it."""
 
 
-def refuse_codes(grid: Grid, lines: Ints, variables: Ints, values: Floats) -> None:
+def refuse_codes(grid: Grid, samples: Ints, variables: Ints, values: Floats) -> None:
     """Stop at a code for gaps, which as a value would spoil every fill that it predicts."""
     if not grid.marks.keeps_codes and (found := first_code(values)):
         column, code = found
-        line = lines[(values[:, column] == code).argmax()]
+        line = samples[(values[:, column] == code).argmax()]
         raise InputError(f"{grid.place(line, variables[column])}: {code:g} {advice_on(code)}")
 
 

@@ -102,7 +102,9 @@ class Candidates:
         # With many measurements and none named as a value, the "features" are a treatment or a label.
         named = [column for column in values if _is_value(self.titles[column])]
         if self._count(feature) < len(self.rows) and (named or 1 < len(values) <= 3):
-            raise self._doubt(first, feature, named + [column for column in values if column not in named])
+            raise self._ambiguity_error(
+                first, feature, named + [column for column in values if column not in named]
+            )
         return None
 
     def _keys_without_names(self) -> Keys | None:
@@ -127,7 +129,7 @@ class Candidates:
         for sample, feature in ((one, other), (other, one)):
             if spread[feature] > _CLEARLY_MORE * spread[sample]:
                 return Keys(self.titles, (sample,), feature, value)
-        raise self._doubt(one, other, [value])
+        raise self._ambiguity_error(one, other, [value])
 
     def _with_occasion(self, sample: int, feature: int) -> tuple[int, ...]:
         """Add a visit to a subject, if that tells the repeated pairs apart."""
@@ -182,17 +184,17 @@ class Candidates:
         """Count the distinct combinations of some columns' cells."""
         return int(self.part.combined(columns).max()) + 1
 
-    def _doubt(self, sample: int, feature: int, values: Sequence[int]) -> InputError:
+    def _ambiguity_error(self, sample: int, feature: int, values: Sequence[int]) -> InputError:
         titles = self.titles
         example = ",".join(titles[column] for column in (sample, feature, values[0]))
-        doubt = (
+        problem = (
             f"its values could be {listed([titles[column] for column in values], 4)}"
             if len(values) > 1
             else "either could name the samples"
         )
         return InputError(
-            f"{self.sheet.path} is a long table, by {titles[sample]!r} and {titles[feature]!r}, but {doubt}; "
-            f"name the sample, feature and value as in {option('long_columns', example)}, "
+            f"{self.sheet.path} is a long table, by {titles[sample]!r} and {titles[feature]!r}, "
+            f"but {problem}; name the sample, feature and value as in {option('long_columns', example)}, "
             f"or give {option('samples_in')} if the table is wide"
         )
 

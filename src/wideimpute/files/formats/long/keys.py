@@ -33,14 +33,14 @@ class Keys:
         return self.report is not None and self.titles[self.value] in self.report.value
 
     @property
-    def notes(self) -> list[int]:
+    def annotations(self) -> list[int]:
         """The columns that may turn out to describe samples or features."""
         pattern = self.report.carried if self.report and self.to_matrix else ".*"
         carried = [n for n, title in enumerate(self.titles) if re.fullmatch(pattern, title, re.DOTALL)]
         return [n for n in carried if n not in (*self.sample, self.feature, self.value)]
 
     def named(self, pattern: re.Pattern[str]) -> list[int]:
-        return [n for n in self.notes if names.is_named(pattern, self.titles[n])]
+        return [n for n in self.annotations if names.is_named(pattern, self.titles[n])]
 
     def skips(self, include_controls: bool) -> dict[int, re.Pattern[str]]:
         """Return, by column, the patterns of the rows that pass through."""

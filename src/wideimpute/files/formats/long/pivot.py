@@ -39,17 +39,17 @@ class Entries(NamedTuple):
 class Side:
     """The samples or the features, and the columns that have one value for each of them."""
 
-    def __init__(self, key: Sequence[int], notes: Sequence[int]) -> None:
+    def __init__(self, key: Sequence[int], annotations: Sequence[int]) -> None:
         self.key = key
         self.positions: dict[tuple[str, ...], int] = {}
-        self.cells = {column: np.empty(0, object) for column in (*key, *notes)}
+        self.cells = {column: np.empty(0, object) for column in (*key, *annotations)}
 
     @property
     def names(self) -> list[str]:
         return ["_".join(parts) for parts in self.positions]
 
     @property
-    def notes(self) -> list[int]:
+    def annotations(self) -> list[int]:
         return [column for column in self.cells if column not in self.key]
 
     def add(self, part: Part, used: Ints) -> Ints:
@@ -60,8 +60,8 @@ class Side:
         labels = zip(*(part.texts(column, firsts) for column in self.key), strict=True)
         positions = np.array([self.positions.setdefault(label, len(self.positions)) for label in labels])
         for column in list(self.cells):
-            is_note = column not in self.key
-            if is_note and (part.codes(column)[used] != part.codes(column)[firsts][codes]).any():
+            is_annotation = column not in self.key
+            if is_annotation and (part.codes(column)[used] != part.codes(column)[firsts][codes]).any():
                 del self.cells[column]
                 continue
             cells = part.cells(column, firsts)
@@ -69,7 +69,7 @@ class Side:
                 more = np.empty(len(self.positions) - known, object)
                 more[positions[positions >= known] - known] = cells[positions >= known]
                 self.cells[column] = np.concatenate([self.cells[column], more])
-            if is_note and _differ(self.cells[column][positions], cells):
+            if is_annotation and _differ(self.cells[column][positions], cells):
                 del self.cells[column]
         return positions[codes]
 
@@ -88,8 +88,8 @@ class Pivot:
         """The columns of limits, tightest first, each with the kinds of cell that lie below it."""
         self.row_limits: dict[int, float] = {}
         self._limited_codes: dict[tuple[int, float], int] = {}
-        self.samples = Side(keys.sample, keys.notes)
-        self.features = Side([keys.feature], keys.notes)
+        self.samples = Side(keys.sample, keys.annotations)
+        self.features = Side([keys.feature], keys.annotations)
         self.entries: list[Entries] = []
         self.skipped = 0
 

@@ -15,7 +15,7 @@ from wideimpute.files.formats.columnar import ColumnSheet
 from wideimpute.files.formats.long.keys import Keys, titled
 from wideimpute.files.formats.long.parts import as_name
 from wideimpute.files.formats.long.pivot import Entries, Pivot, refuse_misspellings
-from wideimpute.files.formats.long.sources import SheetSource, Source, Stream
+from wideimpute.files.formats.long.sources import LongSource, SheetSource, Stream
 from wideimpute.files.layouts.outline import Outline
 from wideimpute.files.options import ReadOptions
 from wideimpute.files.sheet import DECIMAL, Edits, Sheet, as_text
@@ -28,7 +28,7 @@ class LongSheet(Sheet):
     has_schema = True
     identifiers = frozenset([0])
 
-    def __init__(self, source: Source, keys: Keys, options: ReadOptions) -> None:
+    def __init__(self, source: LongSource, keys: Keys, options: ReadOptions) -> None:
         self.source = source
         self.keys = keys
         pivot = Pivot(keys, source.decimal, options.include_controls)
@@ -40,9 +40,9 @@ class LongSheet(Sheet):
         self.features = pivot.features
         self.sample_names = names.run_names(self.samples.names) if keys.to_matrix else self.samples.names
         # The source's column behind each of this sheet's, from the second up to the features.
-        notes = [*(keys.sample if len(keys.sample) > 1 else ()), *self.samples.notes]
-        self.notes = [column for column in notes if keys.titles[column]]
-        self.first_feature = 1 + len(self.notes)
+        annotations = [*(keys.sample if len(keys.sample) > 1 else ()), *self.samples.annotations]
+        self.annotations = [column for column in annotations if keys.titles[column]]
+        self.first_feature = 1 + len(self.annotations)
         super().__init__(
             source.path, 1 + len(self.sample_names), self.first_feature + len(self.features.names)
         )
@@ -95,7 +95,9 @@ class LongSheet(Sheet):
     def _cell(self, row: int, column: int) -> Any:
         if row and column < self.first_feature:
             return (
-                self.samples.cells[self.notes[column - 1]][row - 1] if column else self.sample_names[row - 1]
+                self.samples.cells[self.annotations[column - 1]][row - 1]
+                if column
+                else self.sample_names[row - 1]
             )
         code = self.codes[row, column]
         number = float(self.numbers[row, column])
@@ -151,7 +153,7 @@ class LongSheet(Sheet):
         """Enter the samples' names and annotations, the titles, and what is known of the features."""
         titles = self.keys.titles
         keys = self.keys
-        for position, column in enumerate(self.notes, 1):
+        for position, column in enumerate(self.annotations, 1):
             self._store((slice(1, None), position), [_unpadded(cell) for cell in self.samples.cells[column]])
         self._read_numbers_in_words(self.source.decimal)
         self.codes[1:, 0] = [self.words[name] for name in self.sample_names]
@@ -159,7 +161,9 @@ class LongSheet(Sheet):
         self.name_column: int = next((n for n in self.features.cells if n == shown), keys.feature)
         first = titles[keys.sample[0]] if len(keys.sample) == 1 else "sample"
         features = map(as_name, self.features.cells[self.name_column])
-        self.codes[0] = [self.words[name] for name in (first, *(titles[n] for n in self.notes), *features)]
+        self.codes[0] = [
+            self.words[name] for name in (first, *(titles[n] for n in self.annotations), *features)
+        ]
         self.feature_annotations = pd.DataFrame(
             {
                 titles[column]: [as_name(cell) or None for cell in self.features.cells[column]]
@@ -181,7 +185,7 @@ class LongSheet(Sheet):
             for column, value in changes.items():
                 if column < self.first_feature:  # An annotation stands in each of its sample's rows.
                     target, rows = (
-                        self.notes[column - 1],
+                        self.annotations[column - 1],
                         self._rows_of([sample], range(len(self.first_rows.T))),
                     )
                     about[target] = value
@@ -223,7 +227,10 @@ class LongSheet(Sheet):
             fills = {column - start: value for column, value in changes.items() if column >= start}
             values[sample, list(fills)] = list(fills.values())
         kept = [start + feature not in edits.dropped_columns for feature in range(values.shape[1])]
-        described = [self.keys.feature, *(n for n in self.features.notes if n in self._feature_columns())]
+        described = [
+            self.keys.feature,
+            *(n for n in self.features.annotations if n in self._feature_columns()),
+        ]
         labels = [
             [*map(as_name, self.features.cells[n]), *(added if n == self.keys.feature else [""] * len(added))]
             for n in described

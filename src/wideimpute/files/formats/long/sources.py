@@ -18,7 +18,7 @@ Needed = Callable[[], list[int]]
 ROWS_AT_ONCE = 2**15
 
 
-class Source(ABC):
+class LongSource(ABC):
     path: Path
     description: str
     decimal: str
@@ -33,7 +33,7 @@ class Source(ABC):
     def row_name(self, row: int) -> str: ...
 
 
-class SheetSource(Source):
+class SheetSource(LongSource):
     def __init__(self, sheet: Sheet, outline: Outline, value: int) -> None:
         check_widths(sheet, outline, outline.rows)
         sheet.check_measurements(outline.rows, np.array([value]))
@@ -53,7 +53,7 @@ class SheetSource(Source):
         return self.sheet.row_name(row)
 
 
-class Stream(Source):
+class Stream(LongSource):
     """A file that is read again to be written."""
 
     def __init__(self, path: Path) -> None:

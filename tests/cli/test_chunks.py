@@ -1,11 +1,11 @@
-"""A Parquet file that a saved model fills in pieces, against the same file filled whole."""
+"""A Parquet file that a saved model fills in chunks, against the same file filled whole."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from wideimpute.cli import run
-from wideimpute.files import pieces
+from wideimpute.files import chunks
 from wideimpute.runtime import memory
 
 pq = pytest.importorskip("pyarrow.parquet")
@@ -28,28 +28,28 @@ def fill(tmp_path, monkeypatch):
     assert run(["impute", "training.parquet", "--save-model", "model", "-q"]) == 0
 
     def fill(output, rows):
-        monkeypatch.setattr(pieces, "PIECE_CELLS", 0)
-        monkeypatch.setattr(pieces, "LEAST_ROWS", rows)
+        monkeypatch.setattr(chunks, "CHUNK_CELLS", 0)
+        monkeypatch.setattr(chunks, "LEAST_ROWS", rows)
         return run(["impute", "new.parquet", "--model", "model", "-o", output])
 
     return fill
 
 
-def test_pieces_give_the_file_that_one_pass_gives(fill, tmp_path, capsys):
+def test_chunks_give_the_file_that_one_pass_gives(fill, tmp_path, capsys):
     new = cohort(123, 1).drop(columns="p7")
-    # Only the last piece shows that this column must take fractions.
+    # Only the last chunk shows that this column must take fractions.
     new["p0"] = pd.array([*(np.arange(122) % 3 - 1), None], "Int64")
     new.to_parquet("new.parquet", row_group_size=50, compression="zstd")
     assert fill("whole.parquet", 1000) == 0
     whole = capsys.readouterr().err
-    assert fill("pieces.parquet", 20) == 0
+    assert fill("chunks.parquet", 20) == 0
     said = capsys.readouterr().err
-    assert "123 rows, in 6 pieces" in said
+    assert "123 rows, in 6 chunks" in said
     assert said.count("absent from the new rows") == 1
-    assert said.splitlines()[-1] == whole.splitlines()[-1].replace("whole", "pieces")
-    assert pq.read_metadata("pieces.parquet").row_group(5).column(1).compression == "ZSTD"
+    assert said.splitlines()[-1] == whole.splitlines()[-1].replace("whole", "chunks")
+    assert pq.read_metadata("chunks.parquet").row_group(5).column(1).compression == "ZSTD"
     pd.testing.assert_frame_equal(
-        pd.read_parquet("pieces.parquet"), pd.read_parquet("whole.parquet"), check_exact=True
+        pd.read_parquet("chunks.parquet"), pd.read_parquet("whole.parquet"), check_exact=True
     )
     assert not list(tmp_path.glob(".*"))
 
@@ -59,7 +59,7 @@ def test_a_bad_cell_is_named_by_its_row_in_the_file_and_nothing_is_left(fill, tm
     new.loc[99, "p2"] = np.inf
     new.to_parquet("new.parquet")
     before = set(tmp_path.iterdir())
-    assert fill("pieces.parquet", 20) == 2
+    assert fill("chunks.parquet", 20) == 2
     assert "row 100, column 'p2'" in capsys.readouterr().err
     assert set(tmp_path.iterdir()) == before
 
@@ -68,5 +68,5 @@ def test_scattered_subjects_that_outgrow_the_memory_are_refused_with_the_cause(f
     cohort(120, 1).sample(frac=1, random_state=0).to_parquet("new.parquet", index=False)
     monkeypatch.setattr(memory, "_ALWAYS_FITS", 0)
     monkeypatch.setattr(memory, "available_memory", lambda: 1000)
-    assert fill("pieces.parquet", 20) == 2
+    assert fill("chunks.parquet", 20) == 2
     assert "sort the file by 'subject'" in capsys.readouterr().err

@@ -8,7 +8,7 @@ from wideimpute.arrays import Floats
 from wideimpute.stats.moments import median, medians, robust_spread
 
 
-class Levels(NamedTuple):
+class MedianPolish(NamedTuple):
     """The spreads of the three terms of a median polish: row, column and residual."""
 
     rows: float = 0.0
@@ -34,13 +34,13 @@ class Levels(NamedTuple):
         return self.columns < 0.3 * np.hypot(self.rows, self.residual) and not self.standardised
 
 
-def levels_of(numbers: Floats) -> Levels:
+def median_polish(numbers: Floats) -> MedianPolish:
     usable = (~np.isnan(numbers)).sum(axis=0) >= 2
     signed = np.any(numbers < 0, axis=0)
     # A column of changes beside raw amounts would keep those from their logarithms.
     numbers = numbers[:, usable & ~signed if 4 * signed.sum() < numbers.shape[1] else usable]
     if numbers.shape[0] < 3 or numbers.shape[1] < 2:
-        return Levels()
+        return MedianPolish()
     sizes = logarithms(np.abs(numbers))
     # Quantities in different units differ in size, whatever their signs.
     many_units = max(robust_spread(medians(sizes)), robust_spread(medians(sizes.T))) > 0.7
@@ -50,7 +50,9 @@ def levels_of(numbers: Floats) -> Levels:
     residuals = np.abs(values - rows[:, None] - columns)
     # A median of few columns fits part of the noise, which this gives back.
     noise = _column_means(residuals) * 1.25 * numbers.shape[1] / (numbers.shape[1] - 1)
-    return Levels(robust_spread(rows), robust_spread(columns), median(noise), _are_standardised(numbers))
+    return MedianPolish(
+        robust_spread(rows), robust_spread(columns), median(noise), _are_standardised(numbers)
+    )
 
 
 def are_raw(numbers: Floats) -> bool:

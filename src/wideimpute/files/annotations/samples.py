@@ -11,12 +11,12 @@ from wideimpute.files.annotations.choosing import find_controls, selected
 from wideimpute.files.annotations.columns import annotation_frame, side_by_side
 from wideimpute.files.annotations.joining import Join
 from wideimpute.files.layouts.grid import Grid
-from wideimpute.files.layouts.roles import ANNOTATIONS, FEATURES, Role, VariableRoles, having
+from wideimpute.files.layouts.roles import ANNOTATIONS, FEATURES, VariableRole, VariableRoles, having
 from wideimpute.files.options import ReadOptions
 
 
 @dataclass(frozen=True)
-class Cohort:
+class Samples:
     names: list[str] | None
     annotations: pd.DataFrame
     used: Bools
@@ -28,7 +28,7 @@ class Cohort:
         return [self.names[row] if self.names else f"sample {row + 1}" for row in np.flatnonzero(marked)]
 
 
-def read_cohort(
+def read_samples(
     grid: Grid,
     roles: VariableRoles,
     sample_names: list[str] | None,
@@ -36,7 +36,7 @@ def read_cohort(
     join: Join,
     targets: list[str],
     options: ReadOptions,
-) -> Cohort:
+) -> Samples:
     """Gather the annotations, with `more` from outside the table's body, and choose the samples."""
     annotations = _with_variables(grid, having(roles, *ANNOTATIONS), more)
     # Samples may be chosen, and controls marked, by a column that is also a feature.
@@ -47,7 +47,7 @@ def read_cohort(
         for position in having(roles, *FEATURES)
         if condition.startswith(f"{own[position]}=")
     ]
-    features = np.union1d(having(roles, Role.CATEGORICAL), asked).astype(np.int64)
+    features = np.union1d(having(roles, VariableRole.CATEGORICAL), asked).astype(np.int64)
     known = _with_variables(grid, features, annotations) if len(features) else annotations
     used = selected(options.samples, known, sample_names)
     # A folder called QC does not make controls of the runs in it.
@@ -56,7 +56,7 @@ def read_cohort(
     marked = controls.marked & used & (not options.include_controls)
     if (marked == used).all():  # Then the controls are what is studied.
         marked[:] = False
-    return Cohort(sample_names, annotations, used & ~marked, marked, controls.presumed & marked, join)
+    return Samples(sample_names, annotations, used & ~marked, marked, controls.presumed & marked, join)
 
 
 def _with_variables(grid: Grid, positions: Ints, more: pd.DataFrame) -> pd.DataFrame:

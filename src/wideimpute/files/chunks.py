@@ -29,28 +29,28 @@ from wideimpute.runtime.atomic import replacing
 from wideimpute.runtime.memory import check_memory
 from wideimpute.runtime.progress import Counter, Progress
 
-PIECE_CELLS = 5_000_000
+CHUNK_CELLS = 5_000_000
 LEAST_ROWS = 1_000
 """With fewer, the work that each column costs would outweigh that of its cells."""
 
 
 @dataclass(frozen=True)
-class Pieces:
+class Chunks:
     path: Path
     model: Model
     options: ReadOptions
     ends: list[int]
-    """The row after each piece."""
+    """The row after each chunk."""
 
     def rewrite(self, output: Path, fill: Callable[[Table, int], Table], progress: Progress | None) -> None:
-        """Write the file with each piece as `fill` returns it, given the piece and its first row."""
+        """Write the file with each chunk as `fill` returns it, given the chunk and its first row."""
         from pyarrow import feather
 
         counter = Counter(progress, self.ends[-1])
         with (
             parquet_file(self.path) as file,
             replacing(output) as draft,
-            # A late piece may widen a column's type, so all wait on disk until the schema is known.
+            # A late chunk may widen a column's type, so all wait on disk until the schema is known.
             TemporaryDirectory(prefix=".", dir=draft.parent) as folder,
         ):
             schema = None
@@ -83,9 +83,9 @@ class Pieces:
         return sheet.edited(file_edits(filled, layout))
 
 
-def plan_pieces(
+def plan_chunks(
     path: Path, output: Path, model: Model, subject: Hashable | None, options: ReadOptions
-) -> Pieces | None:
+) -> Chunks | None:
     """Cut a large file between subjects. Return None if it is small, or can be understood only as a whole."""
     if not path.is_file() or path.suffix.lower() not in PARQUET or output.suffix.lower() not in PARQUET:
         return None
@@ -94,7 +94,7 @@ def plan_pieces(
     with parquet_file(path) as file:
         names = file.schema_arrow.names
         count = file.metadata.num_rows
-        step = max(PIECE_CELLS // max(len(names), 1), LEAST_ROWS)
+        step = max(CHUNK_CELLS // max(len(names), 1), LEAST_ROWS)
         # Only where the model's features are columns is each row a sample.
         if count < 2 * step or set(names).isdisjoint(feature_names(model)):
             return None
@@ -103,7 +103,7 @@ def plan_pieces(
     ends = np.unique(allowed[np.searchsorted(allowed, wanted)])
     if (longest := int(np.diff(ends, prepend=0).max())) > 2 * step:
         _check_room(path, subject, (longest, len(names)))
-    return Pieces(path, model, replace(options_for(model, options), samples_in="rows"), ends.tolist())
+    return Chunks(path, model, replace(options_for(model, options), samples_in="rows"), ends.tolist())
 
 
 def _needs_all_rows(options: ReadOptions) -> bool:
@@ -132,7 +132,7 @@ def _check_room(path: Path, subject: Hashable, largest: tuple[int, int]) -> None
 
 
 def _widest(schema: Any, other: Any) -> Any:
-    """Return the schema that holds both pieces."""
+    """Return the schema that holds both chunks."""
     import pyarrow as pa
 
     retyped = set()

@@ -138,3 +138,10 @@ def test_a_rerun_names_the_other_numbered_files_and_removes_none(cohort, capsys,
     assert not capsys.readouterr().err
     assert set(draw(count)) >= set(earlier)
     assert capsys.readouterr().err.endswith(f"do not pool them: {stale}\n")
+
+
+def test_the_long_output_keeps_the_whole_stem(cohort):
+    Path("t.csv").rename("t.imputed.v2.csv")
+    command = "impute t.imputed.v2.csv --method lasso --imputations 2 --analysis-columns label --long"
+    assert run(command.split()) == 0
+    assert Path("t.imputed.v2.imputed.csv").exists()

@@ -15,9 +15,7 @@ _LARGE = 300
 """Raw intensities lie above this, and nearly all clinical values below."""
 _MOST_COVARIATES = 40
 _NEARLY_ALL = 0.8
-_COVARIATE = re.compile(
-    r"(.* )?(age|bmi|weight|height|sex|gender|dose|score|stage|grade|years|sbp|dbp)( .*)?"
-)
+_COVARIATE = re.compile(rf"(.* )?({names.COVARIATES})( .*)?")
 
 
 def outside_the_block(table: Table) -> Bools:

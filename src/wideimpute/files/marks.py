@@ -26,4 +26,5 @@ class GapMarks:
     def among_labels(self, texts: Iterable[str], numbers: Floats) -> Bools:
         """Mark the gaps in a column of labels, given each cell's text and its number if it has one."""
         words = TEXT_GAPS | self.words
-        return np.array([text.casefold() in words for text in texts], bool) | self.are_codes(numbers)
+        worded: Bools = np.array([text.casefold() in words for text in texts], bool)
+        return worded | self.are_codes(numbers)

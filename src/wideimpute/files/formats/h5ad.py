@@ -29,8 +29,7 @@ class AnnDataSheet(ColumnSheet):
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
         anndata = require("anndata")
-        import h5py
-
+        h5py = require("h5py")
         self.layer = options.layer
         try:
             with h5py.File(path) as file:

@@ -26,3 +26,8 @@ def runs_of(labels: Indices) -> tuple[Indices, Indices]:
 def evenly(count: int, most: int) -> slice:
     """Take every k-th of `count` things, so at `most` that many. A column may have no value in such rows."""
     return slice(None, None, max(-(-count // most), 1))
+
+
+def cells_at(matrix: np.ndarray, rows: Ints, columns: Ints | Indices) -> np.ndarray:
+    """Return the cells in these ascending rows and these columns. `take` is far quicker, for all rows."""
+    return matrix.take(columns, axis=1) if len(rows) == len(matrix) else matrix[np.ix_(rows, columns)]

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.special import logsumexp, xlogy
 
-from wideimpute.arrays import Bools, Floats, Indices, Ints, Singles, evenly
+from wideimpute.arrays import Bools, Floats, Indices, Ints, Singles, cells_at, evenly
 from wideimpute.missingness.dropout import OwnLimits
 from wideimpute.missingness.evidence import Evidence
 from wideimpute.stats.counting import log_choose
@@ -147,9 +147,10 @@ def find_absence(design: Singles, evidence: Evidence, own: OwnLimits | None) -> 
     if not plain.any():
         return None
     limited = own is not None
-    centres, variances, counts, least, hidden = _feature_moments(design, evidence, sample)
+    counts, seen = _coverage(cells_at(evidence.gaps, sample, encoding.shared))
+    hidden = plain.sum(axis=0)
+    centres, variances, least = _feature_moments(design, evidence, sample, counts)
     typical = float(np.median((variances * counts / np.maximum(counts - 1, 1))[variances > 0]))
-    seen = ~evidence.gaps[np.ix_(sample, encoding.shared)].all(axis=1)
     rows, plain = sample[seen], plain[seen]
     some = np.arange(len(centres))[evenly(len(centres), _MOST_FEATURES)]
     values = _observed(design, evidence, rows, some)
@@ -189,34 +190,44 @@ def _sampled_rows(count: int) -> Ints:
     return np.sort(np.random.default_rng(count).permutation(count)[:_MOST_SAMPLES])
 
 
-def _feature_moments(design: Singles, evidence: Evidence, sample: Ints) -> Floats:
-    moments = _moments(design, evidence, sample, np.arange(len(evidence.encoding.shared)))
-    rare = np.flatnonzero(moments[2] < _LEAST_SAMPLED)
+def _coverage(gaps: Bools) -> tuple[Ints, Bools]:
+    """Return each feature's number of values, but at least 1, and which samples have any."""
+    return np.maximum(len(gaps) - gaps.sum(axis=0), 1), np.asarray(~gaps.all(axis=1))
+
+
+def _feature_moments(design: Singles, evidence: Evidence, sample: Ints, counts: Ints) -> Floats:
+    """`counts` are each feature's values in the `sample` of rows."""
+    moments = _moments(design, evidence, sample, np.arange(len(counts)))
+    rare = np.flatnonzero(counts < _LEAST_SAMPLED)
     if len(rare) and len(sample) < len(design):
-        moments[:, rare] = _moments(design, evidence, np.arange(len(design)), rare)
+        having = np.flatnonzero(~evidence.gaps.take(evidence.encoding.shared[rare], axis=1).all(axis=1))
+        moments[:, rare] = _moments(design, evidence, having, rare)
     return moments
 
 
 def _moments(design: Singles, evidence: Evidence, rows: Ints, features: Ints) -> Floats:
-    """Return rows of means, variances, counts, least values with loading left in, and plain gaps."""
+    """Return the features' means, their variances, and their least values with loading left in."""
     strips = []
     for strip in np.array_split(features, len(rows) * len(features) // _CELLS_AT_ONCE + 1):
         values = _observed(design, evidence, rows, strip)
-        counts = (~np.isnan(values)).sum(axis=0)
-        centres = np.nansum(values, axis=0) / np.maximum(counts, 1)
-        variances = np.nansum(np.square(values - centres), axis=0) / np.maximum(counts, 1)
         least = np.fmin.reduce(values + evidence.offsets[rows, None])
-        hidden = evidence.plain(evidence.encoding.shared[strip], rows).sum(axis=0)
-        strips.append([centres, variances, counts, least, hidden])
+        gaps = np.isnan(values)
+        counts = np.maximum(len(rows) - gaps.sum(axis=0), 1)
+        values[gaps] = 0.0
+        centres = values.sum(axis=0) / counts
+        values -= centres
+        values[gaps] = 0.0
+        strips.append([centres, np.einsum("ij,ij->j", values, values) / counts, least])
     return np.hstack(strips)
 
 
 def _observed(design: Singles, evidence: Evidence, rows: Ints, features: Ints) -> Floats:
     """Return some cells of the shared block in its unit, with NaN in their gaps."""
     encoding = evidence.encoding
-    cells = np.ix_(rows, encoding.shared[features])
-    values = design[cells] * encoding.shared_spreads[features] + encoding.shared_origins[features]
-    return np.where(evidence.gaps[cells], np.nan, values)
+    columns = encoding.shared[features]
+    values = cells_at(design, rows, columns) * encoding.shared_spreads[features]
+    values += encoding.shared_origins[features]
+    return np.where(cells_at(evidence.gaps, rows, columns), np.nan, values)
 
 
 def _alike_sets(scores: Floats, smallest: float) -> Bools:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wideimpute.arrays import Bools, Floats, Indices, Ints, Singles
+from wideimpute.arrays import Bools, Floats, Indices, Ints, Singles, cells_at
 from wideimpute.data.table import Table
 from wideimpute.preprocessing.encoding import Encoded, Encoding
 from wideimpute.stats.calibration import Block
@@ -48,7 +48,7 @@ class Evidence:
     def plain(self, columns: Indices, rows: Ints | None = None) -> Bools:
         """Mark, as (rows, columns), the gaps that were measured and came back empty with no word of why."""
         owners = self.encoding.owners[columns]
-        return self._plain.take(owners, axis=1) if rows is None else self._plain[np.ix_(rows, owners)]
+        return self._plain.take(owners, axis=1) if rows is None else cells_at(self._plain, rows, owners)
 
     def loading(self, columns: Indices, rows: Ints) -> Floats:
         """Return what was taken off these cells for their samples' loading."""

@@ -9,7 +9,7 @@ from scipy import stats
 
 from tests.experiments import censored, logs, scattered
 from tests.tables import correlated, error
-from wideimpute import InputError, NewRowsWarning, Table, WideImputer
+from wideimpute import InputError, NewRowsWarning, Table, WideImputer, multiple_impute
 from wideimpute.data.table import Assay
 from wideimpute.methods import METHODS
 from wideimpute.stats.censoring import _SHARES, _WIDTHS, DropoutCurve, gap_draws, gap_moments
@@ -186,3 +186,14 @@ def test_a_tall_table_is_saved_with_features_that_few_rows_have(tmp_path):
     imputer = WideImputer().fit(gappy)
     imputer.save(tmp_path / "model")
     assert_array_equal(WideImputer.load(tmp_path / "model").transform(gappy), imputer.transform(gappy))
+
+
+def test_draws_centre_on_the_fills_of_features_that_show_only_their_top():
+    values = logs(40, 300)
+    gappy = censored(values, 0.25)
+    kept = (~np.isnan(gappy)).sum(axis=0) >= 2
+    values, gappy = values[:, kept], gappy[:, kept]
+    cells = np.isnan(gappy) & (np.isnan(gappy).mean(axis=0) > 0.6)
+    draws = np.mean(multiple_impute(gappy, 8, analysis_columns=[]), axis=0)
+    assert abs((draws - WideImputer().fit_transform(gappy))[cells].mean()) < 0.15
+    assert abs((draws - values)[cells].mean()) < 0.2

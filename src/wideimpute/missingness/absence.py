@@ -73,8 +73,8 @@ class AbsentGaps(NamedTuple):
         # A feature is absent from all its samples of a set, or from none.
         absent = rng.random(width)[self.columns] < self.probabilities
         present = np.maximum(drawn, self.deepest - self.spreads + noise)
-        # A feature that shows only its top can lie far lower than predicted, but hardly higher.
-        present -= np.sqrt(self.level_variances) * np.abs(rng.standard_normal(width))[self.columns]
+        # An unsure level moves all of its feature's gaps together.
+        present += np.sqrt(self.level_variances) * rng.standard_normal(width)[self.columns]
         # The cap of `moments`, applied to a draw, would pull the absent values' mean under their level.
         return np.where(absent, self.levels + noise, present)
 

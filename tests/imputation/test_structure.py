@@ -153,3 +153,11 @@ def test_a_rule_holds_in_rows_that_lack_one_of_its_batches():
     assert [(block.rows.tolist(), block.columns.tolist()) for block in declared_blocks(part)] == [
         ([5, 6, 7, 8, 9], [1])
     ]
+
+
+def test_repeats_are_left_out_of_a_small_table_that_has_no_shared_block():
+    values, _, gaps = injected(10, 60)
+    units = 10.0 ** np.linspace(-30, 30, 60)
+    gappy = np.where(gaps, np.nan, (values - values.mean(axis=0)) * units)
+    once = WideImputer().fit_transform(gappy[:10])
+    np.testing.assert_array_equal(WideImputer().fit_transform(gappy)[:10], once)

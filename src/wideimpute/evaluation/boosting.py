@@ -15,7 +15,7 @@ from wideimpute.errors import InputError
 from wideimpute.kernels.boosting import COX, LOGISTIC, SQUARED, Response, add_scores, boost
 from wideimpute.kernels.cox import risk_sets
 from wideimpute.kernels.lanes import pad_columns
-from wideimpute.kernels.tree import Forest, Limits, blank_forest, blank_nodes, trimmed
+from wideimpute.kernels.tree import Limits, PackedTrees, blank_forest, blank_nodes, trimmed
 from wideimpute.kernels.tree_ranks import rank_table
 from wideimpute.kernels.tree_splits import new_search
 
@@ -99,7 +99,7 @@ class Boosting(BaseEstimator):  # type: ignore[misc]
         scores = np.repeat(self._start[:, None], len(values), axis=1)
         seeds = np.random.default_rng(self.random_state).integers(2**63, size=self.n_trees)
         rounds = max(_CELLS_PER_CALL // (values.size * len(scores) * splits), 1)
-        self._forests: list[Forest] = []
+        self._forests: list[PackedTrees] = []
         for first in range(0, len(seeds), rounds):
             batch = seeds[first : first + rounds]
             forest = blank_forest(len(batch) * len(scores), len(nodes))

@@ -13,8 +13,8 @@ from wideimpute.arrays import Bools, Floats, Ints, Singles
 from wideimpute.kernels.cox import RiskSets, cox_steps, martingale_residuals
 from wideimpute.kernels.jit import helper, kernel
 from wideimpute.kernels.shuffle import shuffle
-from wideimpute.kernels.tree import Forest, Limits, Nodes, add_tree, grow, keep
-from wideimpute.kernels.tree_splits import Rows, Search
+from wideimpute.kernels.tree import Limits, Nodes, PackedTrees, add_tree, grow, keep
+from wideimpute.kernels.tree_splits import RowNumbers, Search
 
 LOGISTIC, SQUARED, COX = range(3)
 
@@ -37,7 +37,7 @@ def boost(
     shrinkage: float,
     limits: Limits,
     nodes: Nodes,
-    forest: Forest,
+    forest: PackedTrees,
 ) -> None:
     """Run a round for each seed, which adds a tree to `forest` for each row of `scores` and updates it."""
     outputs, count = scores.shape
@@ -74,7 +74,7 @@ def boost(
 
 
 @helper
-def _draw_bag(rows: Rows, size: int, seed: int, drawn: Bools) -> None:
+def _draw_bag(rows: RowNumbers, size: int, seed: int, drawn: Bools) -> None:
     """List `size` random rows first, in the order that memory reads fastest."""
     for row in range(len(rows)):
         rows[row], drawn[row] = row, False
@@ -88,7 +88,7 @@ def _draw_bag(rows: Rows, size: int, seed: int, drawn: Bools) -> None:
 
 
 @helper
-def _class_residuals(scores: Floats, labels: Floats, bag: Rows, residuals: Floats) -> None:
+def _class_residuals(scores: Floats, labels: Floats, bag: RowNumbers, residuals: Floats) -> None:
     """Find each class's indicator less its probability."""
     outputs = len(scores)
     for row in bag:
@@ -106,7 +106,7 @@ def _class_residuals(scores: Floats, labels: Floats, bag: Rows, residuals: Float
 
 
 @helper
-def _class_steps(nodes: Nodes, bag: Rows, residuals: Floats) -> None:
+def _class_steps(nodes: Nodes, bag: RowNumbers, residuals: Floats) -> None:
     """Turn each leaf's mean residual into its Newton step."""
     for node in nodes:
         if not node.child:
@@ -132,7 +132,7 @@ def _shrink(nodes: Nodes, min_leaf: int, shrinkage: float) -> None:
 
 
 @kernel
-def add_scores(forest: Forest, values: Singles, rows: Rows, scores: Floats) -> None:
+def add_scores(forest: PackedTrees, values: Singles, rows: RowNumbers, scores: Floats) -> None:
     """Add the trees' predictions to the rows of `scores`, which take turns."""
     root = np.int64(0)
     for tree in range(len(forest.sizes)):

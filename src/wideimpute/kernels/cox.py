@@ -12,7 +12,7 @@ from wideimpute.arrays import Bools, Floats, Indices
 from wideimpute.kernels.dense import greatest_of
 from wideimpute.kernels.jit import helper
 from wideimpute.kernels.tree import Nodes
-from wideimpute.kernels.tree_splits import Rows
+from wideimpute.kernels.tree_splits import RowNumbers
 
 _LEAST_LOG_HAZARD = -300.0
 """Relative to the greatest, so that no risk set sums to zero."""
@@ -61,7 +61,9 @@ def martingale_residuals(scores: Floats, events: Floats, sets: RiskSets, drawn: 
 
 
 @helper
-def cox_steps(nodes: Nodes, bag: Rows, min_leaf: int, scores: Floats, events: Floats, sets: RiskSets) -> None:
+def cox_steps(
+    nodes: Nodes, bag: RowNumbers, min_leaf: int, scores: Floats, events: Floats, sets: RiskSets
+) -> None:
     """Take one Newton step in all leaves at once, since they share risk sets. Smaller leaves sit out."""
     leaf_of = np.empty(len(scores), np.int32)
     for row in range(len(scores)):

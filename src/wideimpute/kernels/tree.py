@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from wideimpute.arrays import Floats, Indices, Singles
 from wideimpute.kernels.dense import Count
 from wideimpute.kernels.jit import helper
-from wideimpute.kernels.tree_splits import Rows, Search, best_split
+from wideimpute.kernels.tree_splits import RowNumbers, Search, best_split
 
 Nodes = NDArray[Any]
 NODE = np.dtype(
@@ -31,7 +31,7 @@ class Limits(NamedTuple):
     """2 for the rows below and above a cut, or 3 to add those with a gap."""
 
 
-class Forest(NamedTuple):
+class PackedTrees(NamedTuple):
     """Finished trees, one after another."""
 
     sizes: Indices
@@ -48,24 +48,24 @@ def blank_nodes(limits: Limits) -> Nodes:
     return np.empty(1 + limits.branches * limits.max_splits, NODE)
 
 
-def blank_forest(trees: int, nodes_each: int) -> Forest:
+def blank_forest(trees: int, nodes_each: int) -> PackedTrees:
     nodes = trees * nodes_each
-    return Forest(
+    return PackedTrees(
         np.empty(trees, np.int32), np.empty(nodes, np.int32), np.empty(nodes, np.int32), np.empty(nodes)
     )
 
 
-def trimmed(forest: Forest) -> Forest:
+def trimmed(forest: PackedTrees) -> PackedTrees:
     """Drop the room that the trees did not use."""
     sizes, columns, children, numbers = forest
     used = sizes.sum()
-    return Forest(sizes, columns[:used].copy(), children[:used].copy(), numbers[:used].copy())
+    return PackedTrees(sizes, columns[:used].copy(), children[:used].copy(), numbers[:used].copy())
 
 
 @helper
 def grow(
     search: Search,
-    rows: Rows,
+    rows: RowNumbers,
     response: Floats,
     limits: Limits,
     barred: tuple[Count, Count],
@@ -105,7 +105,7 @@ def grow(
 
 
 @helper
-def _describe(node: Any, rows: Rows, response: Floats) -> None:
+def _describe(node: Any, rows: RowNumbers, response: Floats) -> None:
     node.size = node.stop - node.start
     total, squares = 0.0, 0.0
     for row in rows[node.start : node.stop]:
@@ -123,7 +123,7 @@ def _describe(node: Any, rows: Rows, response: Floats) -> None:
 def _search(
     node: Any,
     search: Search,
-    rows: Rows,
+    rows: RowNumbers,
     response: Floats,
     limits: Limits,
     barred: tuple[Count, Count],
@@ -140,7 +140,7 @@ def _search(
 
 
 @helper
-def _gather(values: Singles, rows: Rows, start: int, parent: Any, side: int) -> int:
+def _gather(values: Singles, rows: RowNumbers, start: int, parent: Any, side: int) -> int:
     """Move the parent's remaining rows that take this side to `start`, and return where they stop."""
     stop = start
     for index in range(start, parent.stop):
@@ -156,7 +156,7 @@ def _side(value: float, cut: float) -> int:
 
 
 @helper
-def keep(nodes: Nodes, branches: int, forest: Forest, tree: Count, root: Count) -> None:
+def keep(nodes: Nodes, branches: int, forest: PackedTrees, tree: Count, root: Count) -> None:
     """Store the nodes that the root still reaches as tree number `tree`, from position `root` on."""
     _, columns, children, numbers = forest
     # Until its turn comes, a stored node's `children` holds its index in `nodes`.
@@ -177,7 +177,7 @@ def keep(nodes: Nodes, branches: int, forest: Forest, tree: Count, root: Count) 
 
 @helper
 def add_tree(
-    forest: Forest, root: Count, branches: Count, values: Singles, rows: Rows, totals: Floats
+    forest: PackedTrees, root: Count, branches: Count, values: Singles, rows: RowNumbers, totals: Floats
 ) -> None:
     """Add to `totals` what the tree at `root` predicts for these rows."""
     _, columns, children, numbers = forest

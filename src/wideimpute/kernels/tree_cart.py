@@ -4,7 +4,7 @@ import numpy as np
 
 from wideimpute.arrays import Bools, Floats, Indices, Singles
 from wideimpute.kernels.jit import helper, kernel
-from wideimpute.kernels.tree import Forest, Limits, Nodes, add_tree, grow, keep
+from wideimpute.kernels.tree import Limits, Nodes, PackedTrees, add_tree, grow, keep
 from wideimpute.kernels.tree_splits import Search
 
 
@@ -17,7 +17,7 @@ def fit_trees(
     used: Bools,
     limits: Limits,
     nodes: Nodes,
-    forest: Forest,
+    forest: PackedTrees,
 ) -> None:
     """Fill `forest` with a tree for each column, fitted on the rows that it has `used`."""
     values = search.values
@@ -48,7 +48,7 @@ def _prune(nodes: Nodes, price: float) -> None:
 
 
 @kernel
-def predict_trees(forest: Forest, values: Singles, wanted: Bools, predictions: Floats) -> None:
+def predict_trees(forest: PackedTrees, values: Singles, wanted: Bools, predictions: Floats) -> None:
     """Add each tree's predictions to its row of `predictions`, where `wanted`."""
     rows = np.empty(len(values), np.uint32)
     root = np.int64(0)

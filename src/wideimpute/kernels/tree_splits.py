@@ -2,7 +2,7 @@
 
 The node's rows drop their deviation and a count of 1 into their places in each column's sorted order.
 One pass down the places then scores every cut of `LANES` columns at once, and no order has to be
-partitioned when a node splits. Rows with a gap in a column form a third part.
+partitioned when a node splits. RowNumbers with a gap in a column form a third part.
 """
 
 import math
@@ -29,7 +29,7 @@ from wideimpute.kernels.lanes import (
 )
 from wideimpute.kernels.tree_ranks import Ranks, blank_ranks, rank_group
 
-Rows = NDArray[np.uint32]
+RowNumbers = NDArray[np.uint32]
 
 # Gains this close tie. Small nodes of wide tables tie often, and rounding must not pick the winner.
 _COLUMN_TIE = 1e-5
@@ -74,7 +74,7 @@ def new_search(values: Singles, ranks: Ranks) -> Search:
 
 @helper
 def best_split(
-    search: Search, rows: Rows, min_leaf: int, barred: tuple[Count, Count], draw: Count
+    search: Search, rows: RowNumbers, min_leaf: int, barred: tuple[Count, Count], draw: Count
 ) -> tuple[int, float, float]:
     """Return the column (or -1), the cut and the gain, for the centred pairs of unit variance in `search`.
 
@@ -104,7 +104,7 @@ def best_split(
 
 
 @helper
-def _score_columns(search: Search, ranks: Ranks, resort: bool, rows: Rows, min_leaf: int) -> None:
+def _score_columns(search: Search, ranks: Ranks, resort: bool, rows: RowNumbers, min_leaf: int) -> None:
     """Put each column's greatest gain in `search.gains`."""
     slots, rises, cells, gains = ranks.slots, ranks.rises, search.cells, search.gains
     packed_cells, packed_pairs = search.packed_cells, search.packed_pairs

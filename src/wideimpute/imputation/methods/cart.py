@@ -8,7 +8,7 @@ from wideimpute.arrays import Bools, Floats, Indices, Singles
 from wideimpute.checks import check_count, check_number
 from wideimpute.imputation.methods.base import Design, Fit, Learner, Method, Predictor, Targets, leading
 from wideimpute.kernels.lanes import LANES
-from wideimpute.kernels.tree import Forest, Limits, blank_forest, blank_nodes, trimmed
+from wideimpute.kernels.tree import Limits, PackedTrees, blank_forest, blank_nodes, trimmed
 from wideimpute.kernels.tree_cart import fit_trees, predict_trees
 from wideimpute.kernels.tree_ranks import rank_table, rerank
 from wideimpute.kernels.tree_splits import Search, new_search
@@ -18,7 +18,7 @@ _RESOLUTION = 5e-7
 
 
 class Trees(NamedTuple):
-    """A binary tree for each target, laid out as a `Forest`."""
+    """A binary tree for each target, laid out as a `PackedTrees`."""
 
     sizes: Indices
     columns: Indices
@@ -50,7 +50,7 @@ class Trees(NamedTuple):
 class _CartPredictor(Predictor[Trees]):
     def predict(self, models: Trees, wanted: Bools) -> Floats:
         predictions = np.zeros(wanted.shape)
-        predict_trees(Forest(*models), self.values, np.ascontiguousarray(wanted), predictions)
+        predict_trees(PackedTrees(*models), self.values, np.ascontiguousarray(wanted), predictions)
         return predictions
 
 

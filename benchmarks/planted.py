@@ -78,7 +78,7 @@ def calls(logs: np.ndarray, repeats: int = 40) -> pd.DataFrame:
     return scores.groupby(["changed", "size", "test"]).mean().unstack()
 
 
-def intervals(logs: np.ndarray, repeats: int = 5) -> pd.DataFrame:
+def intervals(logs: np.ndarray, repeats: int = 20) -> pd.DataFrame:
     """Return the share of planted changes that their 95% intervals cover."""
     rng = np.random.default_rng(0)
     rows = []
@@ -101,7 +101,7 @@ def intervals(logs: np.ndarray, repeats: int = 5) -> pd.DataFrame:
     )
 
 
-def shuffled(path: Path, repeats: int = 10) -> pd.DataFrame:
+def shuffled(path: Path, repeats: int = 40) -> pd.DataFrame:
     """Return the share of p-values under 0.05, and of runs with any call, in random groups."""
     frame = read_table(path).to_frame()
     rng = np.random.default_rng(0)

@@ -197,3 +197,10 @@ def test_clinical_columns_beside_the_intensities_are_left_out(tmp_path, capsys):
     design.join(clinical).join(values).to_csv(tmp_path / "t.csv", index=False)
     assert run(["differential", str(tmp_path / "t.csv"), "--target", "group", "-o", str(tmp_path)]) == 0
     assert "fill" not in "".join(capsys.readouterr()).lower()
+
+
+def test_a_factor_without_any_noise_gives_no_hits():
+    rng = np.random.default_rng(0)
+    logs = rng.normal(25, 2, 500) + np.outer([1, -1, 0.5, 0, 1.5, 0, -0.5, 0.3], rng.normal(0, 0.3, 500))
+    table = differential(2**logs, {"group": list("aaaabbbb")}, "group", normalize="none").table
+    assert (table["q_value"] > 0.05).all()

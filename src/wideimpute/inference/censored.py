@@ -71,6 +71,10 @@ class CensoredFit(NamedTuple):
     def spreads(self) -> Floats:
         return self.widening * np.sqrt(self.variances)
 
+    def take(self, features: np.ndarray) -> "CensoredFit":
+        solutions = Solutions(*(part[features] for part in self.solutions))
+        return CensoredFit(solutions, self.variances[features], self.df[features], self.widening)
+
     def gaps(self, data: Measurements, shifts: Floats, random_rate: float) -> Gaps:
         heights = self.solutions.fitted - np.where(data.kinds == GAP, shifts, data.values)
         return Gaps(data.kinds, heights, self.spreads, float(random_rate))

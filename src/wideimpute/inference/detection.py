@@ -1,5 +1,7 @@
 """The table's detection limit, fitted to the linear models' predictions for the gaps."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -25,6 +27,15 @@ _SAMPLES_WITH_OWN_LIMIT = 60
 lower in its group. In a larger one such runs even out, and each batch has one."""
 _TURNS = 2
 NEWTON_STEPS = 4
+_NOTICEABLE_MOVE = 0.25
+"""In residual standard deviations."""
+
+
+class KnownLimits(NamedTuple):
+    limits: FeatureLimits
+    switched: Floats
+    fitted: Floats
+    """(features, samples) The predictions that they were worked out from."""
 
 
 def shows_limit(data: Measurements) -> bool:
@@ -71,6 +82,23 @@ def feature_limits(limit: SharedLimit, fit: CensoredFit, data: Measurements) -> 
     own = own_limits(limit, fit.cells(data), limit_groups(data))
     softness = np.sqrt(limit.softness**2 + own.variances)
     return FeatureLimits(own.means, softness, sample_shifts(limit, data), limit.random_rate), own.switched
+
+
+def revised_limits(
+    limit: SharedLimit, known: KnownLimits, fit: CensoredFit, data: Measurements
+) -> KnownLimits:
+    """Work out again only the limits of features whose gaps' predictions have moved, since it is costly."""
+    moves = np.abs(fit.solutions.fitted - known.fitted) * (data.kinds >= GAP)
+    moved = moves.max(axis=1) > _NOTICEABLE_MOVE * fit.spreads
+    if not moved.any():
+        return known
+    limits, switched = feature_limits(limit, fit.take(moved), data.take(moved))
+    means, softness, all_switched = (np.copy(part) for part in (*known.limits[:2], known.switched))
+    means[moved] = limits.means
+    softness[moved] = limits.softness
+    all_switched[moved] = switched
+    fitted = np.where(moved[:, None], fit.solutions.fitted, known.fitted)
+    return KnownLimits(limits._replace(means=means, softness=softness), all_switched, fitted)
 
 
 def dropout_points(data: Measurements, limit: SharedLimit | None, spread: float) -> pd.DataFrame:

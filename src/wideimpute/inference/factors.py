@@ -25,6 +25,8 @@ _BEYOND_CHANCE = 0.01
 _CHANGED_WIDTH, _CHANGED_DF = 4.0, 3.0
 """In the regression, changed features follow a t distribution this many times as wide as the null."""
 _EM_STEPS = 25
+_LEAST_LEFT = 1e-3
+"""Factors leave a feature at least this share of its variance, so that no likelihood shrinks to a point."""
 _OWN_SHARE = 0.5
 """The share of a feature's variance that factors leave is noisy, so it is averaged with the typical one."""
 _CREDITED = 0.75
@@ -61,6 +63,7 @@ def adjustments(fit: ObservedFit, observed: Bools, levels: Floats) -> list[Adjus
     loadings = fit.residuals @ scores
     squares = (np.square(fit.residuals - loadings @ scores.T) * observed).sum(axis=1)
     left = df * (1 - scores.shape[1] / df.max())
+    squares = np.maximum(squares, _LEAST_LEFT * fit.variances * left)
     variances = fit_variance_prior(squares, left * full, levels).posterior(squares, left)
     logs = np.log(variances / fit.variances)
     unexplained = np.exp(_OWN_SHARE * logs + (1 - _OWN_SHARE) * logs[full].mean())

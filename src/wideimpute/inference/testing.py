@@ -15,9 +15,11 @@ from wideimpute.inference.censored import (
 )
 from wideimpute.inference.detection import (
     NEWTON_STEPS,
+    KnownLimits,
     feature_limits,
     learn_limit,
     limit_groups,
+    revised_limits,
     shows_limit,
 )
 from wideimpute.inference.factors import Adjustment, adjustments
@@ -123,14 +125,15 @@ def _censored(
     fit = first_fit(problem, variances, df)
     cautious = sceptical(problem)
     flat = first_fit(cautious, variances, df)
-    flat_limits = feature_limits(limit, flat, problem.data)[0]
+    known = KnownLimits(*feature_limits(limit, flat, problem.data), flat.solutions.fitted)
+    flat_limits = known.limits
     flat = refine(cautious, flat, flat_limits, NEWTON_STEPS)
     for _ in range(2):
-        limits, switched = feature_limits(limit, fit, problem.data)
-        fit = refine(problem, fit, limits, NEWTON_STEPS)
+        known = revised_limits(limit, known, fit, problem.data)
+        fit = refine(problem, fit, known.limits, NEWTON_STEPS)
     curve = Curve(limit, *limits_given_values(limit, flat.cells(problem.data), limit_groups(problem.data)))
     profiles = []
     for contrast in range(len(problem.regressors.contrasts)):
         null = refine(without_contrast(problem, contrast), flat, flat_limits, NEWTON_STEPS)
         profiles.append(censored_profiles(problem, fit, null.solutions.fitted, curve, contrast))
-    return profiles, switched > 0.5
+    return profiles, known.switched > 0.5

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wideimpute.arrays import Floats
-from wideimpute.kernels.dropout import below_limit, gap_probability
+from wideimpute.arrays import Floats, Ints
+from wideimpute.kernels.dropout import TAIL_VARIANCES, below_limit, gap_probability
 from wideimpute.kernels.jit import helper, kernel
 
 IGNORED, OBSERVED, GAP, BELOW, ABOVE = range(5)
@@ -17,6 +17,9 @@ _HOPELESS = 40.0
 """This far under the best log likelihood, further precision changes no result."""
 _NEGLIGIBLE = 7.0
 """A limit whose log posterior lies this far under the best one's is left out of the sum."""
+_KNOTS = 64
+_TABLE_REACH = 5.5
+"""A feature's dropout curve is tabulated to this many of its widest standard deviations, on each side."""
 
 
 class Gaps(NamedTuple):
@@ -74,21 +77,46 @@ def gap_scores(gaps: Gaps, limits: Floats, softness: Floats, scores: Floats, cur
 
 
 @helper
+def _tabulate(spread: float, softness: float, table: Floats) -> float:
+    """Write the probability of falling under a limit, and its slope per knot. Return the knots per unit."""
+    spacing = 2 * _TABLE_REACH * math.sqrt(TAIL_VARIANCES[1] * spread**2 + softness**2) / _KNOTS
+    for knot in range(_KNOTS + 1):
+        below, slope, _ = below_limit((knot - _KNOTS / 2) * spacing, spread, softness)
+        table[knot, 0] = below
+        table[knot, 1] = slope * spacing
+    return 1 / spacing
+
+
+@helper
+def _interpolate(table: Floats, place: float) -> float:
+    """Cubic Hermite interpolation, `place` knots from the middle. It costs a fraction of the curve itself."""
+    place = min(max(place + _KNOTS / 2, 0.0), _KNOTS - 1e-9)
+    knot = int(place)
+    t = place - knot
+    rise = table[knot + 1, 0] - table[knot, 0]
+    bend = (1 - t) * (table[knot, 1] - rise) - t * (table[knot + 1, 1] - rise)
+    return float(table[knot, 0] + t * (rise + (1 - t) * bend))
+
+
+@helper
 def _log_probability(
-    gaps: Gaps, path: Path, feature: int, point: int, limit: float, softness: float
+    gaps: Gaps, path: Path, feature: int, point: int, limit: float, lost: Ints, table: Floats, density: float
 ) -> float:
+    """`lost` holds the samples without a value, and `table` the curve, at `density` knots per unit."""
     total = 0.0
     product = 1.0
     step = path.steps[feature, point]
     side = int(step * path.steps[feature, 1] > 0)
-    for sample in range(gaps.kinds.shape[1]):
+    for sample in lost:
         kind = gaps.kinds[feature, sample]
-        if kind >= GAP:
-            height = gaps.heights[feature, sample] + step * path.directions[feature, side, sample]
-            product *= _probability(kind, height, limit, gaps.spreads[feature], softness, gaps.random_rate)[0]
-            if product < 1e-150:  # One logarithm serves many cells.
-                total += math.log(product)
-                product = 1.0
+        height = gaps.heights[feature, sample] + step * path.directions[feature, side, sample]
+        if kind == GAP:
+            product *= gap_probability(gaps.random_rate, _interpolate(table, (limit - height) * density))
+        else:
+            product *= _probability(kind, height, limit, gaps.spreads[feature], 0.0, 0.0)[0]
+        if product < 1e-150:  # One logarithm serves many cells.
+            total += math.log(product)
+            product = 1.0
     return total + math.log(product)
 
 
@@ -100,7 +128,10 @@ def path_likelihoods(
     nodes = limits.shape[1]
     terms = np.empty(nodes)
     matters = np.empty(nodes, np.bool_)
+    table = np.empty((_KNOTS + 1, 2))
     for feature in range(len(limits)):
+        lost = np.flatnonzero(gaps.kinds[feature] >= GAP)
+        density = _tabulate(gaps.spreads[feature], softness, table)
         matters[:] = False
         for point in range(path.steps.shape[1]):
             if point >= 2 and path.observed[feature, point] < out[feature, 0] - _HOPELESS:
@@ -112,7 +143,7 @@ def path_likelihoods(
                 if point < 2 or matters[node]:
                     limit = limits[feature, node]
                     terms[node] = masses[feature, node] + _log_probability(
-                        gaps, path, feature, point, limit, softness
+                        gaps, path, feature, point, limit, lost, table, density
                     )
                     best = max(best, terms[node])
             total = 0.0

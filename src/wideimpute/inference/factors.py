@@ -97,7 +97,7 @@ def _adjustment(fit: ObservedFit, contrast: int, factors: _Factors, full: Bools)
     statistics = fit.estimates[used, contrast] / errors[used] / spreads
     imbalance, inflation = _regress(statistics, loadings[used] / spreads[:, None], fit.df[used], df)
     # Errors in the loadings alone widen the null by this much.
-    expected = 1 + imbalance @ imbalance
+    expected = 1 + float(imbalance @ imbalance)
     if _chance(imbalance, inflation / expected, factors.unevenness, df) < _BEYOND_CHANCE:
         return None
     ratios = max(inflation, expected) * factors.unexplained

@@ -10,10 +10,11 @@ import numpy as np
 from wideimpute.arrays import Bools, Floats, Indices, Singles
 from wideimpute.imputation.methods.base import Design, Learner, Method, Predictor, Targets, joined
 from wideimpute.imputation.posterior import Posterior
-from wideimpute.imputation.schedule import LIMIT_BLOCKS, MOST_BLOCKS, plan_batches, plan_blocks
+from wideimpute.imputation.rows import Rows
+from wideimpute.imputation.schedule import count_blocks, plan_batches, plan_blocks
 from wideimpute.preprocessing.encoding import Encoding
 from wideimpute.runtime.progress import Counter
-from wideimpute.runtime.threads import Workers, workers
+from wideimpute.runtime.threads import Workers, copied, in_pieces, workers
 from wideimpute.stats.calibration import Calibration, plain_calibration
 from wideimpute.stats.censoring import DropoutCurve
 
@@ -57,20 +58,19 @@ class Chain:
         """Sweep for as long as asked, yielding how far the fills moved: the RMS, in standard deviations."""
         rows = posterior.rows
         observed = ~rows.gaps
-        blocks = plan_blocks(
-            rows.gaps.sum(axis=0, dtype=np.int32),
-            self.encoding.owners,
-            MOST_BLOCKS if curve is None else LIMIT_BLOCKS,
-        )
+        most = count_blocks(int(rows.gappy.sum()) * len(observed), self.method.merges_blocks, curve is not None)
+        blocks = plan_blocks(rows.gaps.sum(axis=0, dtype=np.int32), self.encoding.owners, most)
         while True:
             last = self.training
+            before = None if last is None else rows.values
             if last is not None:  # The last sweep's models may hold its values.
-                rows.values = rows.values.copy()
+                rows.values = copied(rows.values)
             number, handover = (0, None) if last is None else (last.sweep + 1, last.handover)
             self.training = last = Design(
                 rows.values, self.encoding.width, self.encoding.owners, observed, number, handover
             )
-            yield self._sweep(last, posterior, blocks, curve, counter)
+            settled = self._sweep(last, posterior, blocks, curve, counter)
+            yield 0.0 if settled else _distance(before, rows)
 
     def replay(self, posterior: Posterior) -> None:
         """Fill the gaps of any rows."""
@@ -116,7 +116,7 @@ class Chain:
         rows = posterior.rows
         if not any(rows.gappy[step.columns].any() for step in sweep.steps):
             return
-        predictor = type(self.method).predictor(sweep.shared, rows.values)
+        predictor = self.method.predictor_for(sweep.shared, rows.values, rows.gaps)
         for columns, models, calibration in sweep.steps:
             posterior.fill(columns, predictor.predict(models, rows.wanted(columns)), calibration, sweep.curve)
             predictor.refresh(columns)
@@ -126,7 +126,7 @@ class Chain:
         rows = posterior.rows
         steps = [step for step in late.steps if rows.gappy[step.columns].any()]
         if steps:
-            predictor = type(self.method).predictor(late.shared, rows.values)
+            predictor = self.method.predictor_for(late.shared, rows.values, rows.gaps)
             predicted = list(
                 pool.map(lambda step: predictor.predict(step.models, rows.wanted(step.columns)), steps)
             )
@@ -140,18 +140,17 @@ class Chain:
         blocks: list[Indices],
         curve: DropoutCurve | None,
         counter: Counter,
-    ) -> float:
-        """Add a sweep, and return how far it moved the fills, or 0 if another would gain nothing."""
+    ) -> bool:
+        """Add a sweep, and tell whether another would gain nothing."""
         if not blocks:
             self.sweeps.append(Sweep((), []))
-            return np.inf
+            return False
         rows = posterior.rows
         censored = posterior.evidence.informative(curve)
         steps = []
-        before = rows.values[:, : design.width][rows.gaps]
         with self._workers(rows.values) as pool:
             learner = self.method.learner(design)
-            predictor = learner.predictor or type(self.method).predictor(learner.shared, rows.values)
+            predictor = learner.predictor or self.method.predictor_for(learner.shared, rows.values, rows.gaps)
             least = max(self.method.least_batch, learner.least_batch)
             for targets in self._targets(blocks, design.observed):
                 columns = targets.columns
@@ -165,20 +164,29 @@ class Chain:
                     predictor.refresh(columns)
         self.sweeps.append(Sweep(learner.shared, steps, curve))
         self.training = design._replace(handover=learner.handover)
-        if learner.settles and not censored:
-            return 0.0
-        moved = rows.values[:, : design.width][rows.gaps] - before
-        return float(np.sqrt(np.square(moved).mean(dtype=np.float64)))
+        return learner.settles and not censored
 
     def _targets(self, blocks: list[Indices], observed: Bools) -> Iterator[Targets]:
         starts, stops = self.encoding.spans()
         seeds = np.random.default_rng(self.seed).integers(2**31, size=self.encoding.width)
         for block in blocks:
-            weights = np.ascontiguousarray(observed.take(block, axis=1).T, np.float32)
+            weights = np.ascontiguousarray(observed.take(block, axis=1).T).astype(np.float32)
             yield Targets(block, starts[block], stops[block], weights, seeds[block])
 
     def _workers(self, values: Singles) -> Any:
         return workers(self.threads, interruptible=len(values) > _SLOW_ROWS or values.size > _SLOW_CELLS)
+
+
+def _distance(before: Singles | None, rows: Rows) -> float:
+    """Return the RMS distance of the fills from earlier ones, or else from the columns' means."""
+    width = rows.gaps.shape[1]
+
+    def squares(some: slice) -> float:
+        moves = (rows.values[some, :width] - (0 if before is None else before[some, :width])) * rows.gaps[some]
+        return float(np.einsum("ij,ij->", moves, moves))
+
+    count = np.count_nonzero(rows.gaps)
+    return float(np.sqrt(sum(in_pieces(squares, *rows.gaps.shape)) / count)) if count else np.inf
 
 
 def _fit_block(

@@ -5,6 +5,7 @@ import numpy as np
 from wideimpute.arrays import Floats, Indices, Singles
 from wideimpute.imputation.rows import Rows
 from wideimpute.missingness.evidence import Evidence
+from wideimpute.runtime.threads import in_pieces
 from wideimpute.stats.calibration import Block, Calibration, censored_calibration, plain_calibration
 from wideimpute.stats.censoring import DropoutCurve, gap_moments
 
@@ -22,16 +23,21 @@ class Posterior:
         self, columns: Indices, predictions: Floats, scores: Floats, curve: DropoutCurve | None
     ) -> Calibration:
         """Calibrate a block's predictions on the training rows, and fill its gaps."""
+
+        def learn_some(some: slice) -> Calibration:
+            calibration = self._calibrate(columns[some], scores[some], curve)
+            self.fill(columns[some], predictions[some], calibration, curve)
+            return calibration
+
+        parts = in_pieces(learn_some, *scores.shape)
+        return Calibration(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _calibrate(self, columns: Indices, scores: Floats, curve: DropoutCurve | None) -> Calibration:
         if self.scores is not None:
             self.scores[columns] = scores
         if self.evidence.informative(curve):
-            calibration = censored_calibration(self.block(columns, scores, curve))
-        else:
-            calibration = plain_calibration(
-                self.rows.values.take(columns, axis=1).T, scores, ~self.rows.wanted(columns)
-            )
-        self.fill(columns, predictions, calibration, curve)
-        return calibration
+            return censored_calibration(self.block(columns, scores, curve))
+        return plain_calibration(self.rows.values.take(columns, axis=1).T, scores, ~self.rows.wanted(columns))
 
     def fill(
         self, columns: Indices, predictions: Floats, calibration: Calibration, curve: DropoutCurve | None

@@ -6,11 +6,18 @@ import numpy as np
 
 from wideimpute.arrays import Indices
 
-MOST_BLOCKS = 32
-LIMIT_BLOCKS = 10
-"""Sweeps that correct for a detection limit come last and cost more per block, so they take fewer."""
+MOST_BLOCKS, _FEWEST_BLOCKS = 32, 10
+_CELLS_PER_BLOCK = 100_000
+"""In a smaller block, threads would spend much of their time waiting for each other."""
 CELLS_PER_BATCH = 20_000_000
 """Targets × design cells that a thread takes at once: about a tenth of a second."""
+
+
+def count_blocks(cells: int, merging: bool, censored: bool) -> int:
+    """Sweeps that correct for a detection limit come last and cost more per block, so they take few."""
+    if censored:
+        return _FEWEST_BLOCKS
+    return min(max(cells // _CELLS_PER_BLOCK, _FEWEST_BLOCKS), MOST_BLOCKS) if merging else MOST_BLOCKS
 
 
 def plan_blocks(gap_counts: Indices, owners: Indices, most: int = MOST_BLOCKS) -> list[Indices]:

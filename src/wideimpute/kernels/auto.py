@@ -1,4 +1,4 @@
-"""Fitting and applying the default method's models.
+"""Applying the default method's models.
 
 A model's terms are, in order: its neighbours, `len(STEP_CENTRES)` soft steps in each of the first
 `stepped` of them, the products of each pair among the first `paired`, and 1.
@@ -7,16 +7,18 @@ The table's factors come on top.
 
 import numpy as np
 
-from wideimpute.arrays import Bools, Floats, Indices, Ints, Singles
-from wideimpute.kernels.dense import BAND, add_gram, gather, marked, matrix, padded
+from wideimpute.arrays import Bools, Floats, Indices, Singles
+from wideimpute.kernels.dense import BAND, marked, matrix, padded
 from wideimpute.kernels.jit import helper, kernel
 from wideimpute.kernels.lanes import LANES, fma, load, splat, splat_at, sqrt, store
-from wideimpute.kernels.ridge import dot, fit_ridge
+from wideimpute.kernels.prior import STEP_CENTRES
+from wideimpute.kernels.ridge import dot
+from wideimpute.runtime.threads import in_pieces
 
-STEP_CENTRES = (-1.0, 0.0, 1.0)
-"""Where the soft steps are centred, in standard deviations."""
 CHUNK = 256
 """`project` sums so many columns at a time. Saved models' fills depend on it to the last bit."""
+_PRODUCTS_PER_CELL = 200
+"""So many take as long as NumPy's few steps for one cell."""
 
 
 @helper
@@ -29,7 +31,7 @@ def _squash(terms: Singles, source: int, to: Singles, place: int, centre: float,
 
 
 @helper
-def _expand(terms: Singles, neighbours: int, stepped: int, paired: int) -> None:
+def expand(terms: Singles, neighbours: int, stepped: int, paired: int) -> None:
     """Work out the other terms from the neighbours, in the first rows of (terms, padded rows)."""
     place, width = neighbours, terms.shape[1]
     for neighbour in range(stepped):
@@ -47,127 +49,22 @@ def _expand(terms: Singles, neighbours: int, stepped: int, paired: int) -> None:
         terms[place, row] = 1.0
 
 
-@helper
-def _add_scaled(out: Singles, scale: float, source: Singles) -> None:
-    for place in range(len(out)):
-        out[place] += np.float32(scale) * source[place]
-
-
-@helper
-def _shared_kernel(gram: Singles, rows: Ints, own: Singles, influence: Singles, share: float) -> Singles:
-    """The upper triangle of the kernel of all columns but the target's `own`, on its rows."""
-    size = own.shape[1]
-    square = matrix(size, size)
-    for place in range(len(rows)):
-        line = square[place, place:]
-        gather(gram[rows[place]], rows[place:], line)
-        for column in range(len(own)):
-            _add_scaled(line, -influence[column] * own[column, place], own[column, place:])
-        for cell in range(len(line)):
-            line[cell] *= np.float32(share)
-    return square
-
-
-@kernel
-def fit_models(
-    columns: Singles,
-    loadings: Singles,
-    scores: Singles,
-    gram: Singles,
-    influence: Singles,
-    own: Indices,
-    responses: Singles,
-    noise: Singles,
-    used: Bools,
-    robust: Bools,
-    neighbours: Indices,
-    stepped: int,
-    paired: int,
-    rough: bool,
-    steps: int,
-    shares: Floats,
-    penalties: Floats,
-    fill_variances: Floats,
-    terms: Singles,
-    factors: Singles,
-    errors: Singles,
-) -> None:
-    """Fit each target on its `used` rows: in the dual form, unless `gram` is empty.
-
-    `columns` and `scores` have a column per table row. `terms` comes in as each term's prior standard
-    deviation and leaves as its coefficient. `shares` is the factors' prior variance, and `penalties`
-    holds the first and the least to try. `fill_variances` is as for `fit_ridge`.
-    `factors` and leave-one-out `errors` are filled in.
-    """
-    dual, count, rank = len(gram) > 0, terms.shape[1], len(scores)
-    for target in range(len(own)):
-        rows = marked(used[target])
-        size, start, stop = padded(len(rows)), own[target, 0], own[target, 1]
-        features = matrix(count if dual else padded(count + rank), size)
-        for place in range(neighbours.shape[1]):
-            gather(columns[neighbours[target, place]], rows, features[place])
-        _expand(features, neighbours.shape[1], stepped, paired)
-        itself = matrix(np.int64(stop - start), size)
-        for column in range(start, stop):
-            gather(columns[column], rows, itself[column - start])
-        for factor in range(0 if dual else rank):
-            gather(scores[factor], rows, features[count + factor])
-            for column in range(start, stop):
-                _add_scaled(features[count + factor], -loadings[column, factor], itself[column - start])
-        root = np.float32(np.sqrt(shares[target]))
-        for place in range(len(features)):
-            scale = terms[target, place] if place < count else root
-            for row in range(size):
-                features[place, row] *= scale
-            for row in range(len(rows), size):
-                features[place, row] = 0.0
-        source = features
-        if dual:
-            source = _shared_kernel(gram, rows, itself, influence[start:stop], shares[target])
-            add_gram(source, features, count)
-
-        response, variances, misses = np.empty(len(rows)), np.empty(len(rows)), np.empty(len(rows))
-        for place in range(len(rows)):
-            response[place], variances[place] = responses[target, rows[place]], noise[target, rows[place]]
-        first, least = penalties[target, 0], penalties[target, 1]
-        solution = fit_ridge(
-            source,
-            dual,
-            response,
-            variances,
-            fill_variances[target],
-            first,
-            least,
-            robust[target],
-            rough,
-            steps,
-            misses,
-        )
-
-        spread = np.zeros(columns.shape[1])
-        for place in range(len(rows)):
-            errors[target, rows[place]] = misses[place]
-            spread[rows[place]] = shares[target] * solution[place] if dual else 0.0
-        for place in range(count):
-            terms[target, place] *= dot(features[place], solution) if dual else solution[place]
-        for factor in range(rank):
-            factors[target, factor] = dot(scores[factor], spread) if dual else root * solution[count + factor]
-
-
 def project(values: Singles, loadings: Singles) -> Singles:
     """Return the rows' factor scores. Unlike BLAS's, they do not depend on the other rows."""
-    return _project(np.ascontiguousarray(values), np.ascontiguousarray(loadings))[: len(values)]
+    values, loadings = np.ascontiguousarray(values), np.ascontiguousarray(loadings)
+    bands = -(-len(values) // BAND)
+    scores = np.zeros((bands * BAND, loadings.shape[1]), np.float32)
+    products = BAND * loadings.size // _PRODUCTS_PER_CELL
+    in_pieces(lambda part: _project(values, loadings, part.start, part.stop, scores), bands, products)
+    return scores[: len(values)]
 
 
 @kernel
-def _project(values: Singles, loadings: Singles) -> Singles:
-    rows, rank = len(values), loadings.shape[1]
-    scores = matrix(padded(rows), rank)
-    for row in range(0, rows, BAND):
+def _project(values: Singles, loadings: Singles, first_band: int, last_band: int, scores: Singles) -> None:
+    for row in range(first_band * BAND, last_band * BAND, BAND):
         for first in range(0, len(loadings), CHUNK):
-            for factor in range(0, rank, LANES):
+            for factor in range(0, loadings.shape[1], LANES):
                 _add_scores(scores, values, loadings, row, factor, first)
-    return scores
 
 
 @helper
@@ -220,7 +117,7 @@ def apply_models(
             line = values[rows[place]]
             for neighbour in range(neighbours.shape[1]):
                 features[neighbour, place] = line[np.uint64(neighbours[target, neighbour])]
-        _expand(features, neighbours.shape[1], stepped, paired)
+        expand(features, neighbours.shape[1], stepped, paired)
         sums = np.empty(features.shape[1], np.float32)
         for place in range(0, len(rows), LANES):
             total = splat(0.0)

@@ -6,6 +6,7 @@ from wideimpute.arrays import Floats, Indices, Singles
 from wideimpute.kernels.dense import Count, matrix
 from wideimpute.kernels.jit import helper, kernel
 from wideimpute.kernels.lanes import LANES, fma, load, splat, splat_at, store
+from wideimpute.kernels.prior import weigh_evidence
 
 _FLAT = 1e-3
 """Added to a predictor's variance, so that one which is constant on a target's rows scores 0."""
@@ -14,36 +15,59 @@ _FLAT = 1e-3
 @kernel
 def find_neighbours(
     columns: Singles,
-    responses: Singles,
+    width: int,
+    targets: Indices,
+    own: Indices,
     weights: Singles,
-    own_starts: Indices,
-    own_stops: Indices,
+    row_weights: Floats,
     stride: int,
     neighbours: Indices,
     strengths: Singles,
-    totals: Floats,
+    evidence: Floats,
 ) -> None:
-    """Fill in each target's neighbours, closest first, their r², and the sums of r² and r⁴ over all columns.
+    """Fill in each target's neighbours, closest first, their r², and the evidence of `weigh_evidence`.
 
-    `columns` is (a multiple of 4, rows). `responses` and `weights` are (targets, rows), and each response
-    has mean 0 and variance 1 under its weights, which sum to 1. Spare places keep a strength of 0.
-    Columns are searched in fours, and only one four in every `stride`.
+    `columns` is (a multiple of 4, rows), of which `width` are no padding. `weights` is (targets, rows).
+    Spare places keep a strength of 0. Columns are searched in fours, and only one four in every `stride`.
     """
     rows = columns.shape[1]
     products, shares = matrix(rows, np.int64(LANES)), matrix(rows, np.int64(LANES))
     squares = matrix(len(columns), np.int64(LANES))
-    for first in range(0, len(responses), LANES):
-        count = min(LANES, len(responses) - first)
+    for first in range(0, len(targets), LANES):
+        count = min(LANES, len(targets) - first)
         for lane in range(count):
-            for row in range(rows):
-                shares[row, lane] = weights[first + lane, row]
-                products[row, lane] = weights[first + lane, row] * responses[first + lane, row]
+            target = first + lane
+            _load_target(columns[targets[target]], weights[target], row_weights, lane, products, shares)
         _correlate(columns, stride, products, shares, squares)
         for lane in range(count):
             target = first + lane
-            for column in range(own_starts[target], own_stops[target]):
+            start, stop = own[target, 0], own[target, 1]
+            for column in range(start, stop):
                 squares[column, lane] = 0.0
-            _select(squares, stride, lane, neighbours[target], strengths[target], totals[target])
+            _select(squares, stride, lane, neighbours[target], strengths[target], evidence[target])
+            observed = 0.0
+            for weight in weights[target]:
+                observed += weight
+            weigh_evidence(evidence[target], observed, (width - (stop - start)) // stride)
+
+
+@helper
+def _load_target(
+    values: Singles, weights: Singles, row_weights: Floats, lane: int, products: Singles, shares: Singles
+) -> None:
+    """Give a lane the rows' shares of the weight, and their products with the standardised values."""
+    total = sums = squares = 0.0
+    for row in range(len(values)):
+        total += weights[row] * row_weights[row]
+        sums += weights[row] * row_weights[row] * values[row]
+    mean = sums / total
+    for row in range(len(values)):
+        squares += weights[row] * row_weights[row] * (values[row] - mean) ** 2
+    spread = np.sqrt(squares / total + 1e-12)
+    for row in range(len(values)):
+        share = weights[row] * row_weights[row] / total
+        shares[row, lane] = share
+        products[row, lane] = share * (values[row] - mean) / spread
 
 
 @helper

@@ -18,7 +18,7 @@ from threadpoolctl import ThreadpoolController
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_CACHED_CELLS = 125_000
+CACHED_CELLS = 125_000
 _LEAST_STRIP = 32
 """Columns. A narrower strip would waste most of each cache line."""
 
@@ -74,7 +74,7 @@ def in_parallel(function: Callable[[Task], Result], tasks: Sequence[Task]) -> It
     return (_current.get() if len(tasks) > 1 else _SERIAL).map(function, tasks)
 
 
-def pieces(count: int, cells_each: int, cells: int = _CACHED_CELLS) -> list[slice]:
+def pieces(count: int, cells_each: int, cells: int = CACHED_CELLS) -> list[slice]:
     """Cut rows or columns into even runs of at most about so many cells, whatever the number of threads."""
     parts = max(min(-(-count * cells_each // cells), count), 1)
     return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
@@ -87,7 +87,7 @@ def in_pieces(function: Callable[[slice], Result], count: int, cells_each: int) 
 
 def by_columns(function: Callable[[Any], Any], values: Any) -> Any:
     """Apply a function to float64 strips of a matrix, and join its results along their last axis."""
-    strips = pieces(values.shape[1], min(len(values), _CACHED_CELLS // _LEAST_STRIP))
+    strips = pieces(values.shape[1], min(len(values), CACHED_CELLS // _LEAST_STRIP))
     parts = in_parallel(lambda strip: function(np.asarray(values[:, strip], np.float64)), strips)
     return np.concatenate(list(parts), axis=-1)
 
@@ -97,6 +97,11 @@ def by_rows(function: Callable[[slice], Any], shape: tuple[int, ...], dtype: Any
     result = np.empty(shape, dtype)
     in_pieces(lambda rows: result.__setitem__(rows, function(rows)), *shape)
     return result
+
+
+def copied(values: Any) -> Any:
+    """Return a matrix in C order. By pieces, even a transposed one is read from the cache."""
+    return by_rows(values.__getitem__, values.shape, values.dtype)
 
 
 class _SingleThreadedBlas:

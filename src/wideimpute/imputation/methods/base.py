@@ -49,6 +49,11 @@ class Targets(NamedTuple):
     """(targets, rows) 1 for an observed cell, and 0 for a gap."""
     seeds: Ints
 
+    @property
+    def own(self) -> Indices:
+        """(targets, 2) The starts beside the stops."""
+        return np.array([self.own_starts, self.own_stops], np.int32).T.copy()
+
     def take(self, batch: slice) -> "Targets":
         return Targets._make([part[batch] for part in self])
 
@@ -125,11 +130,16 @@ class Method(_Storable):
     """Whether it also models what features have in common: few samples' covariance, panels and subjects."""
     least_batch: ClassVar[int] = 1
     """The fewest targets that it fits at full speed."""
+    merges_blocks: ClassVar[bool] = False
+    """Whether it loses nothing if a small table's columns are updated in fewer, larger blocks."""
     predictor: ClassVar[Callable[..., Predictor[Any]]]
 
     @abstractmethod
     def learner(self, design: Design) -> Learner[Any]:
         """Prepare a sweep."""
+
+    def predictor_for(self, shared: Any, values: Singles, gaps: Bools) -> Predictor[Any]:
+        return type(self).predictor(shared, values)
 
     def for_draws(self) -> "Method | None":
         """Return a form of this method with held-out predictions, which draws need, if it has one."""

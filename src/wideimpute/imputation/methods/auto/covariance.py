@@ -37,10 +37,11 @@ class Gaussian(NamedTuple):
 
     def complete(self, values: Singles, known: Bools) -> Singles:
         """Return a copy with expected values in the gaps. A row's do not depend on the other rows."""
-        width, completed = len(self.centre), values.copy()
+        width, completed = len(self.centre), np.empty_like(values)
 
         def fill(rows: slice) -> None:
             expected = self.centred(values[rows], known[rows])[:, :width] + self.centre
+            completed[rows] = values[rows]
             np.copyto(completed[rows, :width], expected, where=~known[rows])
 
         in_pieces(fill, *values.shape)
@@ -50,7 +51,7 @@ class Gaussian(NamedTuple):
 def from_filled(values: Singles, known: Bools, fill_variances: Floats, before: Gaussian | None) -> Gaussian:
     """Take the gaps as they stand. Each column's fills lack so much variance."""
     width = known.shape[1]
-    parts = (_products(values[rows, :width]) for rows in pieces(len(known), width, _CELLS_AT_ONCE))
+    parts = in_parallel(lambda rows: _products(values[rows, :width]), pieces(len(known), width, _CELLS_AT_ONCE))
     centre, covariance = _moments(parts, len(values))
     covariance[np.diag_indices(width)] += (1 - known.mean(axis=0)) * fill_variances
     return _shrunk(centre, covariance, np.count_nonzero(known) / width, before)

@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from wideimpute.arrays import Singles
+from wideimpute.arrays import Bools, Singles
 from wideimpute.imputation.methods.auto.covariance import Gaussian
 from wideimpute.imputation.methods.auto.local import Basis, LocalLearner, LocalPredictor, Regressions
 from wideimpute.imputation.methods.auto.tall import (
@@ -18,12 +18,6 @@ from wideimpute.imputation.methods.auto.wide import WideLearner, is_wide
 from wideimpute.imputation.methods.base import Design, Learner, Method, Predictor
 
 
-def _predictor(shared: Basis | Gaussian, values: Singles) -> Predictor[Any]:
-    if isinstance(shared, Gaussian):
-        return GaussianPredictor(shared, values)
-    return LocalPredictor(shared, values)
-
-
 class Auto(Method):
     """Bayesian ridge regression on each column's most correlated neighbours and the table's factors.
 
@@ -36,7 +30,8 @@ class Auto(Method):
     learns_mechanism: ClassVar[bool] = True
     borrows_strength: ClassVar[bool] = True
     least_batch: ClassVar[int] = 64
-    predictor = staticmethod(_predictor)
+    merges_blocks: ClassVar[bool] = True
+    predictor = LocalPredictor
     stored = (Regressions, Basis)
     other_forms = ((Conditionals, Gaussian),)
 
@@ -47,6 +42,11 @@ class Auto(Method):
         if unfilled and is_tall(design) and (estimate := estimate_if_adequate(design)):
             return GaussianLearner(design, estimate)
         return WideLearner(design) if is_wide(design) else LocalLearner(design)
+
+    def predictor_for(self, shared: Basis | Gaussian, values: Singles, gaps: Bools) -> Predictor[Any]:
+        if isinstance(shared, Gaussian):
+            return GaussianPredictor(shared, values, gaps)
+        return LocalPredictor(shared, values)
 
     def for_draws(self) -> Method:
         return self

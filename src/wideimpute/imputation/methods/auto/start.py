@@ -9,7 +9,7 @@ from wideimpute.arrays import Bools, Singles
 from wideimpute.imputation.methods.auto.factors import decompose
 from wideimpute.kernels.auto import CHUNK, project
 from wideimpute.kernels.lanes import LANES
-from wideimpute.runtime.threads import in_parallel
+from wideimpute.runtime.threads import by_rows, in_parallel, in_pieces, pieces
 
 _ROUNDS = 3
 _RANK_PER_COMPONENT = 12
@@ -18,18 +18,19 @@ _RANK_PER_COMPONENT = 12
 
 def known_cells(values: Singles) -> Bools:
     """Before the first sweep, a gap is a cell at its column's mean."""
-    return np.abs(values) > 1e-6
+    return np.asarray(by_rows(lambda rows: np.abs(values[rows]) > 1e-6, values.shape, bool))
 
 
 def fit_start(values: Singles, width: int, known: Bools) -> tuple[Singles, Singles]:
     """Return (width, `LANES`) loadings, in units of the noise, and the rows that they complete."""
     completed, start = values, np.zeros((width, LANES), np.float32)
+    known_share = max(np.count_nonzero(known[:, :width]) / len(known) / width, 0.01)
     for _ in range(_ROUNDS):
         _, lengths, right = decompose(completed[:, :width], LANES)
         count = min(LANES, round(len(lengths) / _RANK_PER_COMPONENT))
         variances = np.square(lengths, dtype=np.float64) / len(values)
         # Fills carry no noise, so the rest of the variance belongs to the known cells alone.
-        noise = variances[count:].sum() / max(width - count, 1) / max(known[:, :width].mean(), 0.01) + 1e-4
+        noise = variances[count:].sum() / max(width - count, 1) / known_share + 1e-4
         start[:, :count] = right[:, :count] * np.sqrt(np.maximum(variances[:count] / noise - 1, 0))
         completed = complete(values, known, start)
     return start, completed
@@ -43,7 +44,7 @@ def complete(values: Singles, known: Bools, start: Singles) -> Singles:
     across = np.zeros((LANES, values.shape[1]), np.float32)
     across[:, : len(start)] = start.T
     completed = project(scores, across)
-    np.copyto(completed, values, where=known)
+    in_pieces(lambda rows: np.copyto(completed[rows], values[rows], where=known[rows]), *values.shape)
     return completed
 
 
@@ -51,11 +52,14 @@ def _precisions(known: Bools, start: Singles) -> Singles:
     """Sum the products of each row's known loadings, in the order that `project` would take all at once."""
     total = np.zeros((len(known), LANES * LANES), np.float32)
 
-    def part(first: int) -> Singles:
+    def chunk(first: int) -> Singles:
         some = start[first : first + CHUNK]
-        products = (some[:, :, None] * some[:, None, :]).reshape(len(some), LANES * LANES)
+        products = np.einsum("ij,ik->ijk", some, some).reshape(len(some), LANES * LANES)
         return project(known[:, first : first + CHUNK].astype(np.float32), products)
 
-    for sums in in_parallel(part, range(0, len(start), CHUNK)):
-        total += sums
+    firsts = range(0, len(start), CHUNK)
+    runs = pieces(len(firsts), CHUNK * len(known))
+    for run in in_parallel(lambda run: [chunk(first) for first in firsts[run]], runs):
+        for sums in run:
+            total += sums
     return total

@@ -11,7 +11,7 @@ from wideimpute.imputation.methods.auto.start import known_cells
 from wideimpute.imputation.methods.base import Design, Fit, Learner, Predictor, Targets
 from wideimpute.kernels.auto import project
 from wideimpute.kernels.lanes import LANES, pad_columns
-from wideimpute.runtime.threads import in_parallel
+from wideimpute.runtime.threads import in_parallel, in_pieces
 
 _LEAST_ROWS, _LEAST_CELLS = 1_000, 250_000
 """Smaller tables take seconds in any form."""
@@ -109,10 +109,12 @@ def _rounds(observed: Bools) -> int:
 
 
 def _residual_size(gaussian: Gaussian, rows: Design) -> float:
-    residuals = (gaussian.centred(rows.values, rows.observed) @ gaussian.precision.T) * rows.observed
-    return float(
-        np.sqrt(np.square(residuals).sum(axis=0) @ gaussian.residual_variances / rows.observed.sum())
-    )
+    def squares(some: slice) -> float:
+        known = rows.observed[some]
+        residuals = (gaussian.centred(rows.values[some], known) @ gaussian.precision.T) * known
+        return float(np.square(residuals).sum(axis=0) @ gaussian.residual_variances)
+
+    return float(np.sqrt(sum(in_pieces(squares, *rows.observed.shape)) / np.count_nonzero(rows.observed)))
 
 
 def _is_adequate(gaussian: Gaussian, training: Design, test: Design) -> bool:
@@ -155,12 +157,16 @@ def _coefficients(gaussian: Gaussian, columns: Indices, own: Indices) -> Singles
 
 
 class GaussianPredictor(Predictor[Conditionals]):
-    def __init__(self, shared: Gaussian, values: Singles) -> None:
+    def __init__(self, shared: Gaussian, values: Singles, gaps: Bools) -> None:
         super().__init__(shared, values)
-        self.current = shared.complete(values, known_cells(values[:, : len(shared.centre)]))
+        # Gaps that an earlier sweep has filled keep those fills.
+        self.current = shared.complete(values, known_cells(values[:, : len(shared.centre)]) | ~gaps)
 
     def refresh(self, columns: Indices) -> None:
-        self.current[:, columns] = self.values[:, columns]
+        def copy(rows: slice) -> None:
+            self.current[rows, columns] = self.values[rows].take(columns, axis=1)
+
+        in_pieces(copy, len(self.values), len(columns))
 
     def predict(self, models: Conditionals, wanted: Bools) -> Floats:
         centre = self.shared.centre
@@ -177,10 +183,10 @@ class GaussianLearner(Learner[Conditionals]):
     def __init__(self, design: Design, estimate: Estimate) -> None:
         self.handover = estimate
         self.shared = estimate.gaussian
-        self.predictor: GaussianPredictor = GaussianPredictor(estimate.gaussian, design.values)
+        self.predictor: GaussianPredictor = GaussianPredictor(self.shared, design.values, ~design.observed)
 
     def fit(self, targets: Targets) -> Fit[Conditionals]:
-        own = np.stack([targets.own_starts, targets.own_stops], axis=1).astype(np.int32)
+        own = targets.own
         sizes = np.abs(_coefficients(self.handover.gaussian, targets.columns, own))
         leading = np.argsort(-sizes, axis=1)[:, :_NAMED_PREDICTORS].astype(np.int32)
         leading[np.take_along_axis(sizes, leading, axis=1) == 0] = -1

@@ -6,11 +6,12 @@ import numpy as np
 
 from wideimpute.arrays import Floats, Indices, Singles, runs_of
 from wideimpute.imputation.methods.auto.local import LocalLearner
-from wideimpute.imputation.methods.auto.prior import Plan, plan_wide_sweeps
+from wideimpute.imputation.methods.auto.plans import plan_wide_sweeps
 from wideimpute.imputation.methods.auto.search import Graph, closest_columns
 from wideimpute.imputation.methods.base import Design, Targets
 from wideimpute.kernels.graph import rank_candidates
 from wideimpute.kernels.lanes import pad_columns
+from wideimpute.kernels.prior import Plan
 from wideimpute.runtime.threads import by_rows, in_pieces
 
 _LEAST_COLUMNS = 4_000
@@ -91,4 +92,4 @@ class WideLearner(LocalLearner):
             weights = pad_columns(targets.weights * self.row_weights)
             rank_candidates(self.profiles, targets.columns, weights, neighbours, strengths)
         count = self.plan.neighbours
-        return neighbours[:, :count].copy(), strengths[:, :count], evidence[targets.columns]
+        return neighbours[:, :count].copy(), strengths[:, :count].copy(), evidence[targets.columns]

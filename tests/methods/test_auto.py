@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.stats
 
 from tests.tables import correlated, error
 from wideimpute import WideImputer
@@ -65,11 +66,15 @@ def test_neighbours_are_the_most_correlated_other_columns():
     design, targets = design_and_targets(50, 70, 2)
     columns = design.values.T.copy()
     neighbours, strengths = np.zeros((19, 10), np.int32), np.zeros((19, 10), np.float32)
-    weights, totals = np.full((19, 50), 1 / 50, np.float32), np.empty((19, 2))
-    find_neighbours(columns, columns[:19], weights, *targets[1:3], 1, neighbours, strengths, totals)
+    weights, evidence = np.ones((19, 50), np.float32), np.empty((19, 2))
+    find_neighbours(
+        columns, 70, targets.columns, targets.own, weights, np.ones(50), 1, neighbours, strengths, evidence
+    )
     squares = (np.corrcoef(columns[:70]) ** 2 - np.eye(70))[:19]
     np.testing.assert_array_equal(neighbours, np.argsort(-squares, axis=1)[:, :10])
-    np.testing.assert_allclose(totals.T, [squares.sum(axis=1), (squares**2).sum(axis=1)], rtol=3e-3)
+    chance = scipy.stats.beta(1 / 2, 48 / 2)
+    excess = 1 - (69 * chance.mean() + 2 * np.sqrt(69) * chance.std()) / squares.sum(axis=1)
+    np.testing.assert_allclose(evidence[:, 0], excess, rtol=3e-3)
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -119,3 +119,23 @@ def test_draws_scatter_as_the_truth_does():
     gaps = np.isnan(gappy)
     one, other = multiple_impute(gappy, 2, analysis_columns=[0], sweeps=2)
     assert np.std((one - other)[gaps]) == pytest.approx(np.std((one - truth)[gaps]), rel=0.08)
+
+
+def test_a_value_at_its_columns_mean_is_not_taken_for_a_gap():
+    truth, gappy = factor_table(rows=2400)
+    dose = np.arange(2400) % 3 - 1.0
+    gappy[:, 0] = dose
+    truth[:, 1] = dose + truth[:, 2] + np.random.default_rng(1).normal(0, 0.1, 2400)
+    gappy[:, 2] = truth[:, 2]
+    gappy[:, 1] = np.where(np.isnan(gappy[:, 1]), np.nan, truth[:, 1])
+    imputer = WideImputer()
+    middle = imputer.fit_transform(gappy)[dose == 0, 1]
+    assert is_gaussian(imputer)
+    assert error(middle, truth[dose == 0, 1], gappy[dose == 0, 1]) < 0.13
+
+
+def test_progress_moves_during_the_estimate():
+    shares = []
+    WideImputer().fit(factor_table()[1], progress=lambda done, total: shares.append(done / total))
+    assert shares == sorted(shares)
+    assert np.diff(shares).max() < 0.2

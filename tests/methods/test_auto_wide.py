@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
-from wideimpute import WideImputer
+from wideimpute import WideImputer, multiple_impute
 from wideimpute.imputation.methods.auto.search import closest_columns
 from wideimpute.kernels.graph import rank_candidates
+from wideimpute.runtime.progress import Meter
 from wideimpute.runtime.threads import workers
 
 
@@ -26,7 +27,7 @@ def profiles_of(truth):
 def test_the_search_finds_the_closest_columns_of_other_owners(exact, recall):
     profiles = profiles_of(module_table(96, 4010, factors=0)[0])
     owners = np.arange(len(profiles), dtype=np.int32) // 2
-    graph = closest_columns(profiles, owners, 20, exact)
+    graph = closest_columns(profiles, owners, 20, exact, Meter())
     squares = np.square(profiles @ profiles.T) * (owners[:, None] != owners)
     best = np.argsort(-squares[-200:], axis=1)[:, :5]
     assert np.mean([np.isin(*pair) for pair in zip(best, graph.neighbours[-200:], strict=True)]) > recall
@@ -39,7 +40,7 @@ def test_the_search_finds_the_closest_columns_of_other_owners(exact, recall):
         len(set(chosen[kept])) == kept.sum() for chosen, kept in zip(graph.neighbours, held, strict=True)
     )
     with workers(3, interruptible=False):
-        np.testing.assert_array_equal(closest_columns(profiles, owners, 20, exact), graph)
+        np.testing.assert_array_equal(closest_columns(profiles, owners, 20, exact, Meter()), graph)
 
 
 def test_candidates_are_ranked_on_the_rows_that_a_target_has():
@@ -86,3 +87,17 @@ def test_a_model_of_200_by_5000_with_a_limit_in_each_column_is_under_30_mb(tmp_p
     assert imputer.mechanism_.kind == "per column"
     imputer.save(tmp_path / "model.npz")
     assert (tmp_path / "model.npz").stat().st_size < 30e6
+
+
+def test_draws_vary_as_much_as_the_fills_err():
+    truth, gappy = module_table(50, 4000)
+    gaps = np.isnan(gappy)
+    first, second = (draw[gaps] for draw in multiple_impute(gappy, 2, analysis_columns=[], sweeps=2))
+    assert np.std(first - second) == pytest.approx(np.std(first - truth[gaps]), rel=0.07)
+
+
+def test_progress_moves_during_the_search_and_ends_with_the_work():
+    shares = []
+    WideImputer().fit(module_table(40, 4000)[1], progress=lambda done, total: shares.append(done / total))
+    assert shares == sorted(shares)
+    assert np.diff(shares).max() < 0.1

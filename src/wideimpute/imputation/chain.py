@@ -9,11 +9,11 @@ import numpy as np
 
 from wideimpute.arrays import Bools, Floats, Indices, Singles
 from wideimpute.imputation.methods.base import Design, Learner, Method, Predictor, Targets, joined
-from wideimpute.imputation.posterior import Posterior
+from wideimpute.imputation.posterior import Posterior, widened
 from wideimpute.imputation.rows import Rows
 from wideimpute.imputation.schedule import count_blocks, plan_batches, plan_blocks
 from wideimpute.preprocessing.encoding import Encoding
-from wideimpute.runtime.progress import Counter
+from wideimpute.runtime.progress import Counter, Meter
 from wideimpute.runtime.threads import Workers, copied, in_pieces, workers
 from wideimpute.stats.calibration import Calibration, plain_calibration
 from wideimpute.stats.censoring import DropoutCurve
@@ -58,7 +58,9 @@ class Chain:
         """Sweep for as long as asked, yielding how far the fills moved: the RMS, in standard deviations."""
         rows = posterior.rows
         observed = ~rows.gaps
-        most = count_blocks(int(rows.gappy.sum()) * len(observed), self.method.merges_blocks, curve is not None)
+        most = count_blocks(
+            int(rows.gappy.sum()) * len(observed), self.method.merges_blocks, curve is not None
+        )
         blocks = plan_blocks(rows.gaps.sum(axis=0, dtype=np.int32), self.encoding.owners, most)
         while True:
             last = self.training
@@ -108,6 +110,7 @@ class Chain:
         held_out = [fit.held_out for fit in fits if fit.held_out is not None]
         scores = np.concatenate(held_out) if held_out else np.zeros_like(targets.weights)
         calibration = plain_calibration(design.values.T[columns], scores, targets.weights > 0)
+        calibration = calibration._replace(spreads=widened(calibration.spreads, learner.optimism))
         self.late = Sweep(
             learner.shared, [*late.steps, Step(columns, joined([fit.models for fit in fits]), calibration)]
         )
@@ -149,7 +152,7 @@ class Chain:
         censored = posterior.evidence.informative(curve)
         steps = []
         with self._workers(rows.values) as pool:
-            learner = self.method.learner(design)
+            learner = self.method.learner(design._replace(meter=Meter(counter, sum(map(len, blocks)))))
             predictor = learner.predictor or self.method.predictor_for(learner.shared, rows.values, rows.gaps)
             least = max(self.method.least_batch, learner.least_batch)
             for targets in self._targets(blocks, design.observed):
@@ -158,7 +161,8 @@ class Chain:
                 models, predictions, scores = _fit_block(
                     batches, learner, predictor, targets, censored, pool, counter
                 )
-                steps.append(Step(columns, models, posterior.learn(columns, predictions, scores, curve)))
+                calibration = posterior.learn(columns, predictions, scores, curve, learner.optimism)
+                steps.append(Step(columns, models, calibration))
                 if columns is not blocks[-1]:
                     learner.refresh(columns)
                     predictor.refresh(columns)
@@ -182,7 +186,9 @@ def _distance(before: Singles | None, rows: Rows) -> float:
     width = rows.gaps.shape[1]
 
     def squares(some: slice) -> float:
-        moves = (rows.values[some, :width] - (0 if before is None else before[some, :width])) * rows.gaps[some]
+        moves = (rows.values[some, :width] - (0 if before is None else before[some, :width])) * rows.gaps[
+            some
+        ]
         return float(np.einsum("ij,ij->", moves, moves))
 
     count = np.count_nonzero(rows.gaps)
@@ -216,6 +222,6 @@ def _fit_block(
     results = []
     for result in pool.map(fit, batches):
         results.append(result)
-        counter.add(len(result[1]))
+        counter.add(learner.effort * len(result[1]))
     models, predictions, scores = zip(*results, strict=True)
     return joined(models), np.concatenate(predictions), np.concatenate(scores)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wideimpute.arrays import Bools, Floats, Indices, Ints
-from wideimpute.imputation.posterior import Posterior
+from wideimpute.imputation.posterior import Posterior, widened
 from wideimpute.imputation.rows import Rows
 from wideimpute.imputation.subjects import other_visits
 from wideimpute.missingness.evidence import Evidence
@@ -33,7 +33,12 @@ class Sampler(Posterior):
         self.rng = rng
 
     def learn(
-        self, columns: Indices, predictions: Floats, scores: Floats, curve: DropoutCurve | None
+        self,
+        columns: Indices,
+        predictions: Floats,
+        scores: Floats,
+        curve: DropoutCurve | None,
+        optimism: float = 1.0,
     ) -> Calibration:
         block, owners = self.block(columns, scores, curve), self._encoding.owners
         others = owners[columns, None] != owners[self.analysis]
@@ -50,7 +55,9 @@ class Sampler(Posterior):
         model = Regression(block, covariates)
         fitted = model.draw(self.rng)
         means, (targets, rows) = model.predict(), block.gaps
-        fills = gap_draws(means[targets, rows], model.spreads[targets], block.curve, self.rng)
+        fills = gap_draws(
+            means[targets, rows], widened(model.spreads, optimism)[targets], block.curve, self.rng
+        )
         numeric = columns < len(self._encoding.numeric)
         if self.donors:
             self._match(block, fitted, means, numeric, fills)

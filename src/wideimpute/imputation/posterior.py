@@ -10,6 +10,11 @@ from wideimpute.stats.calibration import Block, Calibration, censored_calibratio
 from wideimpute.stats.censoring import DropoutCurve, gap_moments
 
 
+def widened(spreads: Floats, optimism: float) -> Floats:
+    """Allow for optimism, up to the error of the column's mean, which is 1."""
+    return np.maximum(spreads, np.minimum(optimism * spreads, 1.0))
+
+
 class Posterior:
     """Gives each gap the mean and variance of its value. `draws.Sampler` gives it a random one."""
 
@@ -20,24 +25,34 @@ class Posterior:
         """(design columns, rows) If set, it collects the latest held-out predictions."""
 
     def learn(
-        self, columns: Indices, predictions: Floats, scores: Floats, curve: DropoutCurve | None
+        self,
+        columns: Indices,
+        predictions: Floats,
+        scores: Floats,
+        curve: DropoutCurve | None,
+        optimism: float = 1.0,
     ) -> Calibration:
         """Calibrate a block's predictions on the training rows, and fill its gaps."""
 
         def learn_some(some: slice) -> Calibration:
-            calibration = self._calibrate(columns[some], scores[some], curve)
+            calibration = self._calibrate(columns[some], scores[some], curve, optimism)
             self.fill(columns[some], predictions[some], calibration, curve)
             return calibration
 
         parts = in_pieces(learn_some, *scores.shape)
         return Calibration(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _calibrate(self, columns: Indices, scores: Floats, curve: DropoutCurve | None) -> Calibration:
+    def _calibrate(
+        self, columns: Indices, scores: Floats, curve: DropoutCurve | None, optimism: float
+    ) -> Calibration:
         if self.scores is not None:
             self.scores[columns] = scores
         if self.evidence.informative(curve):
             return censored_calibration(self.block(columns, scores, curve))
-        return plain_calibration(self.rows.values.take(columns, axis=1).T, scores, ~self.rows.wanted(columns))
+        plain = plain_calibration(
+            self.rows.values.take(columns, axis=1).T, scores, ~self.rows.wanted(columns)
+        )
+        return plain._replace(spreads=widened(plain.spreads, optimism))
 
     def fill(
         self, columns: Indices, predictions: Floats, calibration: Calibration, curve: DropoutCurve | None

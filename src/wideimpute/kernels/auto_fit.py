@@ -99,7 +99,9 @@ def fit_models(
 
 
 @helper
-def _neighbourhood(training: Training, factors: Factors, batch: Batch, target: int, rows: int) -> Neighbourhood:
+def _neighbourhood(
+    training: Training, factors: Factors, batch: Batch, target: int, rows: int
+) -> Neighbourhood:
     neighbours = batch.neighbours[target]
     influence, fill_variances = np.empty(len(neighbours)), np.empty(len(neighbours))
     for place in range(len(neighbours)):

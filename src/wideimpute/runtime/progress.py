@@ -1,9 +1,11 @@
 """Counting work for a progress callback."""
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeVar
 
 Progress = Callable[[int, int], None]
+Step = TypeVar("Step")
 _TELLING_SHARE = 0.05
 _TELLING_SECONDS = 60
 
@@ -31,14 +33,42 @@ class Pace:
 
 
 class Counter:
-    def __init__(self, progress: Progress | None = None, total: int = 0) -> None:
-        self.progress, self.done, self.total = progress, 0, total
+    def __init__(self, progress: Progress | None = None, total: float = 0) -> None:
+        self.progress = progress
+        self.done = 0.0
+        self.total = total
         self.add(0)
 
-    def add(self, count: int) -> None:
-        self.done += count
+    def add(self, count: float) -> None:
+        self.done = min(self.done + count, self.total)
         if self.progress is not None:
-            self.progress(self.done, self.total)
+            self.progress(round(self.done), round(self.total))
 
     def finish(self) -> None:
         self.add(self.total - self.done)
+
+
+class Meter(NamedTuple):
+    """Counts in a larger unit, so that a step need not know the whole."""
+
+    counter: Counter | None = None
+    unit: float = 1.0
+
+    def add(self, units: float) -> None:
+        if self.counter is not None:
+            self.counter.add(units * self.unit)
+
+    def extend(self, units: float) -> None:
+        """Allow for work that was not foreseen."""
+        if self.counter is not None:
+            self.counter.total += units * self.unit
+
+    def part(self, units: float) -> "Meter":
+        """Return a meter on which so many units count as 1."""
+        return Meter(self.counter, units * self.unit)
+
+    def through(self, steps: Iterable[Step], count: int) -> Iterator[Step]:
+        """Pass on so many steps, which count as 1 together."""
+        for step in steps:
+            yield step
+            self.add(1 / count)

@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator
 
 from wideimpute.arrays import Bools, Floats, Indices, Ints, Singles
 from wideimpute.data.table import Table
+from wideimpute.runtime.progress import Meter
 
 Models = TypeVar("Models", bound=tuple[Any, ...])
 """The models of several targets: a NamedTuple of plain arrays. The chain joins batches by
@@ -36,6 +37,8 @@ class Design(NamedTuple):
     """The number of sweeps that came before."""
     handover: Any = None
     """What the learner of the sweep before left for this one."""
+    meter: Meter = Meter()
+    """Where a learner that takes long to prepare reports its progress, in average sweeps."""
 
 
 class Targets(NamedTuple):
@@ -73,6 +76,10 @@ class Learner(ABC, Generic[Models]):
     """What the next sweep's learner can build on. It is never saved."""
     least_batch: int = 1
     """Raises the method's own, where models are unusually small."""
+    effort: float = 1.0
+    """How long its targets take, in average sweeps."""
+    optimism: float = 1.0
+    """How many times larger its errors in gaps are than its held-out ones."""
     settles: bool = False
     """Whether further sweeps gain nothing, as long as the gaps are random."""
     predictor: "Predictor[Models] | None" = None

@@ -9,6 +9,7 @@ from scipy.linalg import blas, eigh
 from wideimpute.arrays import Bools, Floats, Singles
 from wideimpute.kernels.gaussian import solve_gaps
 from wideimpute.kernels.lanes import pad_columns
+from wideimpute.runtime.progress import Meter
 from wideimpute.runtime.threads import in_parallel, in_pieces, pieces
 
 _RIDGE = 1e-4
@@ -51,13 +52,15 @@ class Gaussian(NamedTuple):
 def from_filled(values: Singles, known: Bools, fill_variances: Floats, before: Gaussian | None) -> Gaussian:
     """Take the gaps as they stand. Each column's fills lack so much variance."""
     width = known.shape[1]
-    parts = in_parallel(lambda rows: _products(values[rows, :width]), pieces(len(known), width, _CELLS_AT_ONCE))
+    parts = in_parallel(
+        lambda rows: _products(values[rows, :width]), pieces(len(known), width, _CELLS_AT_ONCE)
+    )
     centre, covariance = _moments(parts, len(values))
     covariance[np.diag_indices(width)] += (1 - known.mean(axis=0)) * fill_variances
     return _shrunk(centre, covariance, np.count_nonzero(known) / width, before)
 
 
-def improve(before: Gaussian, values: Singles, known: Bools, seed: int) -> Gaussian:
+def improve(before: Gaussian, values: Singles, known: Bools, seed: int, meter: Meter) -> Gaussian:
     """Draw the gaps, and estimate again. Unlike expected values, draws keep their share of the covariance."""
     width = known.shape[1]
     root = _root(before.precision[:, :width])
@@ -69,7 +72,8 @@ def improve(before: Gaussian, values: Singles, known: Bools, seed: int) -> Gauss
         shocks = blas.strmm(1.0, root, signs.T, lower=True, overwrite_b=True).T
         return _products(before.centred(values[rows], known[rows], shocks)[:, :width])
 
-    shift, covariance = _moments(in_parallel(draw, pieces(len(known), width, _CELLS_AT_ONCE)), len(values))
+    parts = pieces(len(known), width, _CELLS_AT_ONCE)
+    shift, covariance = _moments(meter.through(in_parallel(draw, parts), len(parts)), len(values))
     return _shrunk(before.centre + shift, covariance, np.count_nonzero(known) / width, before)
 
 

@@ -84,7 +84,7 @@ def estimate_noise(values: Singles, observed: Bools, spectrum: Spectrum) -> Nois
 
 
 def choose_factors(values: Singles, spectrum: Spectrum, noise: Noise, count: int) -> Factors:
-    """Take the first `count` principal components or, for the dual form, the whole table if it is negative."""
+    """Take the first `count` principal components or, if it is negative, the whole table in the dual form."""
     left, lengths, right = spectrum
     precisions = 1 / (noise.columns + _QUIETEST)
     influence = precisions / precisions.sum()

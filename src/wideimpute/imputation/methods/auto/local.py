@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wideimpute.arrays import Bools, Floats, Indices, Singles
+from wideimpute.arrays import Bools, Floats, Indices, Singles, runs_of
 from wideimpute.imputation.methods.auto.factors import choose_factors, decompose, estimate_noise
 from wideimpute.imputation.methods.auto.plans import plan_sweep
 from wideimpute.imputation.methods.auto.start import complete, fit_start, known_cells
@@ -67,6 +67,14 @@ class Regressions(NamedTuple):
         return leading(sizes, self.neighbours.ravel(), np.abs(self.terms[:, :each]).ravel(), count)
 
 
+class Near(NamedTuple):
+    neighbours: Indices
+    strengths: Singles
+    """(targets, neighbours) r², closest first."""
+    evidence: Floats
+    """(targets, 2) From `weigh_evidence`."""
+
+
 def _count_terms(neighbours: int, stepped: int, paired: int) -> int:
     return neighbours + stepped * len(STEP_CENTRES) + paired * (paired + 1) // 2 + 1
 
@@ -74,9 +82,11 @@ def _count_terms(neighbours: int, stepped: int, paired: int) -> int:
 class LocalLearner(Learner[Regressions]):
     FULL_SWEEP = 3
     """From this sweep on, the models have their full size."""
+    _EFFORTS = 0.4, 0.6, 1.5, 1.5
 
     def __init__(self, design: Design) -> None:
         self.design = design
+        self._spans = runs_of(design.owners)
         start, completed = np.empty((design.width, 0), np.float32), design.values
         if design.sweep == 0:
             known = known_cells(design.values)
@@ -85,6 +95,7 @@ class LocalLearner(Learner[Regressions]):
         values = completed[:, : design.width]
         shares = design.observed.sum(axis=0, dtype=np.int32) / len(values)
         self.plan = self._plan()
+        self.effort = self._EFFORTS[design.sweep] if design.sweep < len(self._EFFORTS) else 1.0
         self.spectrum = spectrum = decompose(values)
         noise = estimate_noise(values, design.observed, spectrum)
         self.factors = choose_factors(values, spectrum, noise, self.plan.factors)
@@ -92,13 +103,21 @@ class LocalLearner(Learner[Regressions]):
             copied(completed.T), noise.rows, noise.columns, (1 - shares) * noise.columns, float(shares.mean())
         )
         # A row that is extreme throughout would make every column seem correlated with every other.
-        self.row_weights = 1 / np.sqrt(np.einsum("ij,ij->i", values, values).astype(np.float64) / design.width + 0.1)
+        self.row_weights = 1 / np.sqrt(
+            np.einsum("ij,ij->i", values, values).astype(np.float64) / design.width + 0.1
+        )
         self.shared: Basis = Basis(
             self.factors.loadings, start, np.array([self.plan.stepped, self.plan.paired], np.int32)
         )
 
     def _plan(self) -> Plan:
         return plan_sweep(len(self.design.values), self.design.width, self.design.sweep)
+
+    def targets(self, columns: Indices) -> Targets:
+        """Return some columns with their observed rows, to try the model on."""
+        starts, stops = (ends[columns] for ends in self._spans)
+        weights = np.ascontiguousarray(self.design.observed.take(columns, axis=1).T, np.float32)
+        return Targets(columns, starts, stops, weights, np.zeros(len(columns), np.int64))
 
     def refresh(self, columns: Indices) -> None:
         self.training.columns[columns] = self.design.values.T[columns]
@@ -112,13 +131,12 @@ class LocalLearner(Learner[Regressions]):
         fit_models(self.training, self.factors, self.plan, batch, terms, factors, held_out)
         return Fit(Regressions(own, batch.neighbours, terms, factors), held_out)
 
-    def _neighbours(self, targets: Targets) -> tuple[Indices, Singles, Floats]:
-        """Return each target's neighbours, their r², and the evidence from `weigh_evidence`."""
+    def _neighbours(self, targets: Targets) -> Near:
         return self._search(targets, self.plan.neighbours, 1)
 
-    def _search(self, targets: Targets, count: int, stride: int) -> tuple[Indices, Singles, Floats]:
+    def _search(self, targets: Targets, count: int, stride: int) -> Near:
         shape = len(targets.columns), count
-        found = np.zeros(shape, np.int32), np.zeros(shape, np.float32), np.empty((shape[0], 2))
+        found = Near(np.zeros(shape, np.int32), np.zeros(shape, np.float32), np.empty((shape[0], 2)))
         find_neighbours(
             self.training.columns, self.design.width, targets.columns, targets.own,
             targets.weights, self.row_weights, stride, *found,

@@ -6,6 +6,7 @@ import numpy as np
 
 from wideimpute.arrays import Indices, Ints, Singles
 from wideimpute.kernels.graph import offer_block, offer_second_neighbours, sort_neighbours
+from wideimpute.runtime.progress import Meter
 from wideimpute.runtime.threads import in_parallel, in_pieces, pieces
 
 _ROUNDS = 7
@@ -25,7 +26,7 @@ class Graph(NamedTuple):
     """(columns, neighbours) r², and 0 in spare places."""
 
 
-def closest_columns(profiles: Singles, owners: Indices, count: int, exact: bool) -> Graph:
+def closest_columns(profiles: Singles, owners: Indices, count: int, exact: bool, meter: Meter) -> Graph:
     """Return the `count` most correlated with each of some unit vectors, closest first, but for its own.
 
     `profiles` are padded to whole lanes. An `exact` search compares all pairs, in quadratic time.
@@ -43,7 +44,8 @@ def closest_columns(profiles: Singles, owners: Indices, count: int, exact: bool)
         offer_block(members @ members.T.copy(), bucket, bucket, least, owners, *graph)
 
     if exact:
-        list(in_parallel(compare_with_all, pieces(width, width, _PAIRS_AT_ONCE)))
+        parts = pieces(width, width, _PAIRS_AT_ONCE)
+        list(meter.through(in_parallel(compare_with_all, parts), len(parts)))
     else:
         rng = np.random.default_rng(0)
         # A bucket must hold most of one pivot's columns, or they would meet by chance alone.
@@ -51,7 +53,7 @@ def closest_columns(profiles: Singles, owners: Indices, count: int, exact: bool)
         some, others = profiles[rng.integers(width, size=(2, _BUCKET))]
         # Most offers would soon be displaced. Those that chance gives this often are not even made.
         least = float(np.quantile(np.square(some @ others.T), 1 - _OFFERED * count / (_ROUNDS * size)))
-        for _ in range(_ROUNDS):
+        for _ in meter.through(range(_ROUNDS), _ROUNDS):
             order = _alike_together(profiles, rng)
             list(in_parallel(compare_within, np.array_split(order, -(-width // size))))
         for reach in _REACHES:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wideimpute.arrays import Bools, Floats, Indices, Ints, Singles, runs_of
+from wideimpute.arrays import Bools, Floats, Indices, Ints, Singles
 from wideimpute.imputation.methods.auto.covariance import Gaussian, from_filled, improve
 from wideimpute.imputation.methods.auto.local import LocalLearner, LocalPredictor
 from wideimpute.imputation.methods.auto.start import known_cells
@@ -15,7 +15,7 @@ from wideimpute.runtime.threads import in_parallel, in_pieces
 
 _LEAST_ROWS, _LEAST_CELLS = 1_000, 250_000
 """Smaller tables take seconds in any form."""
-_ROWS_PER_COLUMN = 1.5
+_ROWS_PER_COLUMN = 1.2
 """The known cells that a column needs, per column of the table."""
 _SAMPLE_ROWS, _SAMPLE_ROWS_PER_COLUMN = 6_000, 3
 """The first rounds and the trial use the greater of these."""
@@ -27,6 +27,9 @@ _SETTLED = 0.02
 """EM leaves about a column's share of gaps undone in each round. The rounds go on until this is left."""
 _MOST_ROUNDS = 8
 _NAMED_PREDICTORS = 8
+_TRIAL_ROUNDS = 3
+"""The trial takes about as long as this many rounds on the sample."""
+_ESTIMATING_EFFORT, _COMPLETING_EFFORT, _FITTING_EFFORT = 2.6, 0.6, 0.8
 
 
 class Estimate(NamedTuple):
@@ -77,16 +80,24 @@ def estimate_if_adequate(design: Design) -> Estimate | None:
     sample = order[: max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_COLUMN * design.width)]
     tested, taught = (np.sort(part) for part in np.split(sample, [len(sample) // _TESTED_EVERY]))
     training, test = _some_rows(design, taught), _some_rows(design, tested)
-    gaussian = from_filled(training.values, training.observed, np.ones(design.width), None)
     rounds = _rounds(training.observed)
+    sampled_rounds = 1 + rounds + _TRIAL_ROUNDS
+    rows_in_all = sampled_rounds * len(taught) + count
+    each_round = design.meter.part(_ESTIMATING_EFFORT * len(taught) / rows_in_all)
+    gaussian = from_filled(training.values, training.observed, np.ones(design.width), None)
+    each_round.add(1)
     for seed in range(rounds):
-        gaussian = improve(gaussian, training.values, training.observed, seed)
+        gaussian = improve(gaussian, training.values, training.observed, seed, each_round)
     training = training._replace(values=gaussian.complete(training.values, training.observed))
-    if not _is_adequate(gaussian, training, test):
+    each_round.add(1)
+    adequate = _is_adequate(gaussian, training, test)
+    each_round.extend(0 if adequate else sampled_rounds)
+    each_round.add(_TRIAL_ROUNDS - 1)
+    if not adequate:
         return None
     seen = _some_rows(training, np.arange(0, len(taught), _TESTED_EVERY))
     excess = max(_residual_size(gaussian, test) / _residual_size(gaussian, seen) - 1, 0.0)
-    gaussian = improve(gaussian, design.values, design.observed, rounds)
+    gaussian = improve(gaussian, design.values, design.observed, rounds, each_round.part(count / len(taught)))
     return Estimate(gaussian, 1 + excess * len(taught) / count)
 
 
@@ -122,10 +133,8 @@ def _is_adequate(gaussian: Gaussian, training: Design, test: Design) -> bool:
     gaps = np.cumsum(((~training.observed).sum(axis=0) + 1) * training.observed.any(axis=0))
     marks = (np.arange(_TRIED_COLUMNS) + 0.5) / _TRIED_COLUMNS * gaps[-1]
     columns, repeats = np.unique(np.searchsorted(gaps, marks).astype(np.int32), return_counts=True)
-    starts, stops = (ends[columns] for ends in runs_of(training.owners))
-    weights = np.ascontiguousarray(training.observed.T[columns], np.float32)
-    targets = Targets(columns, starts, stops, weights, np.zeros(len(columns), np.int64))
     rival = LocalLearner(training._replace(sweep=LocalLearner.FULL_SWEEP))
+    targets = rival.targets(columns)
     # In a narrow table, hiding them all at once would hide much of each row.
     groups = np.array_split(np.arange(len(columns)), min(len(columns), max(2, 600 // training.width)))
 
@@ -184,6 +193,9 @@ class GaussianLearner(Learner[Conditionals]):
         self.handover = estimate
         self.shared = estimate.gaussian
         self.predictor: GaussianPredictor = GaussianPredictor(self.shared, design.values, ~design.observed)
+        if design.sweep == 0:
+            design.meter.add(_COMPLETING_EFFORT)
+            self.effort = _FITTING_EFFORT
 
     def fit(self, targets: Targets) -> Fit[Conditionals]:
         own = targets.own

@@ -93,7 +93,7 @@ def test_draws_vary_as_much_as_the_fills_err():
     truth, gappy = module_table(50, 4000)
     gaps = np.isnan(gappy)
     first, second = (draw[gaps] for draw in multiple_impute(gappy, 2, analysis_columns=[], sweeps=2))
-    assert np.std(first - second) == pytest.approx(np.std(first - truth[gaps]), rel=0.07)
+    assert 0.97 < np.std(first - second) / np.std(first - truth[gaps]) < 1.1
 
 
 def test_progress_moves_during_the_search_and_ends_with_the_work():

@@ -128,6 +128,7 @@ class WideLearner(LocalLearner):
             batch = slice(first, first + _PROBED_AT_ONCE)
             some = probes.take(batch)
             fit = self.fit(some)
+            assert fit.held_out is not None
             values = self.training.columns[some.columns]
             true = np.square(values - self.predictor.predict(fit.models, hidden[batch])) * hidden[batch]
             claimed = np.square(values - fit.held_out).sum(axis=1) / some.weights.sum(axis=1)

@@ -267,7 +267,7 @@ def compare(
     rates: Iterable[float | str] | None = None,
     mechanism: str = "imitate",
     scale: str = "auto",
-    replicates: int = 20,
+    replicates: int | None = None,
     classifier: Any = None,
     max_features: int = 2500,
     layer: str | None = None,
@@ -306,8 +306,8 @@ def compare(
     scale : {"auto", "log", "linear"}, default="auto"
         The scale that all methods model, decided once for the table. scikit-learn's imputers get the
         values as they are.
-    replicates : int, default=20
-        The number of splits.
+    replicates : int, optional
+        The number of splits. By default 20, or as few as 6 for a large table without `y`.
     classifier : scikit-learn estimator, optional
         By default the published study's gradient boosting, with the loss that suits the target. A
         regressor makes any numeric target continuous. A survival model is fitted on records of `event`

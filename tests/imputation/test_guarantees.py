@@ -121,7 +121,11 @@ def test_an_empty_column_is_kept_and_changes_nothing(method, table, place, empty
     filled = imputer.fit_transform(np.insert(table, place, np.nan, axis=1))
     assert imputer.empty_columns_ == [place]
     assert_array_equal(filled[:, place], np.nan if empty_value is None else empty_value)
-    assert_array_equal(np.delete(filled, place, axis=1), imputer_for(method).fit_transform(table))
+    # NumPy sums a lone column in another order.
+    rounding = 1e-14 if table.shape[1] == 1 else 0
+    np.testing.assert_allclose(
+        np.delete(filled, place, axis=1), imputer_for(method).fit_transform(table), rounding
+    )
 
 
 @given(awkward_tables(), st.integers(0, 9999), st.sampled_from([np.inf, -np.inf]))

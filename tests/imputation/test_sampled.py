@@ -29,7 +29,7 @@ def test_a_sample_tells_what_the_whole_table_tells_and_says_so(monkeypatch, tmp_
     assert "a fit to about 1,000 random samples" in capsys.readouterr().err
 
 
-def test_subjects_are_sampled_whole_and_wide_tables_not_at_all(monkeypatch):
+def test_subjects_are_sampled_whole_and_the_rows_of_wide_tables_not_at_all(monkeypatch):
     monkeypatch.setattr(sampled, "MOST_CELLS", 100)
     subjects = pd.DataFrame({"subject": np.arange(300) % 100})
     table = Table(tall(300), tuple(range(10)), annotations=subjects, roles=Roles(subject="subject"))
@@ -37,3 +37,20 @@ def test_subjects_are_sampled_whole_and_wide_tables_not_at_all(monkeypatch):
     assert set(sizes) == {3}
     assert len(sizes) in (20, 21)
     assert sampled.judged_samples((100, 5000)) == 100
+
+
+def test_a_sample_of_features_judges_the_others_too(monkeypatch, tmp_path, capsys):
+    rng = np.random.default_rng(0)
+    noise = np.where(np.arange(3000) % 2, 0.3, 3.0)
+    values = rng.normal(size=(60, 3)) @ rng.choice([-1, 1], (3, 3000)) + noise * rng.normal(size=(60, 3000))
+    values[rng.random(values.shape) < 0.1] = np.nan
+    whole = WideImputer().fit(values).diagnostics_["r2"]
+    monkeypatch.setattr(sampled, "MOST_CELLS", 60_000)
+    monkeypatch.setattr(sampled, "LEAST_FEATURES", 1)
+    some = WideImputer().fit(values).diagnostics_["r2"]
+    assert some.isna().equals(whole.isna())
+    assert 0 < (some - whole).abs().median() < 0.05
+    assert some[1::2].min() > some[::2].median() + 0.5
+    pd.DataFrame(values).add_prefix("p").to_csv(tmp_path / "t.csv", index=False)
+    assert run(["impute", str(tmp_path / "t.csv")]) == 0
+    assert "a fit to about 1,000 random features" in capsys.readouterr().err

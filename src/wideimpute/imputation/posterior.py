@@ -1,13 +1,19 @@
 """From a method's prediction to a gap's predictive distribution."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from wideimpute.arrays import Floats, Indices, Singles
+from wideimpute.imputation.methods.base import joined
 from wideimpute.imputation.rows import Rows
 from wideimpute.missingness.evidence import Evidence
 from wideimpute.runtime.threads import in_pieces
 from wideimpute.stats.calibration import Block, Calibration, censored_calibration, plain_calibration
 from wideimpute.stats.censoring import DropoutCurve, gap_moments
+
+_CENSORED_COST = 4
+"""Calibrating under a limit takes many passes, so threads share smaller blocks."""
 
 
 def widened(spreads: Floats, optimism: float) -> Floats:
@@ -39,8 +45,7 @@ class Posterior:
             self.fill(columns[some], predictions[some], calibration, curve)
             return calibration
 
-        parts = in_pieces(learn_some, *scores.shape)
-        return Calibration(*map(np.concatenate, zip(*parts, strict=True)))
+        return self._by_columns(learn_some, len(columns), curve)
 
     def _calibrate(
         self, columns: Indices, scores: Floats, curve: DropoutCurve | None, optimism: float
@@ -76,5 +81,15 @@ class Posterior:
         """Return every cell's mean and spread, from the collected scores."""
         assert self.scores is not None
         scores = self.scores[columns].astype(np.float64)
-        intercepts, slopes, spreads = censored_calibration(self.block(columns, scores, curve))
+        intercepts, slopes, spreads = self._by_columns(
+            lambda some: censored_calibration(self.block(columns[some], scores[some], curve)),
+            len(columns),
+            curve,
+        )
         return intercepts[:, None] + slopes[:, None] * scores, np.broadcast_to(spreads[:, None], scores.shape)
+
+    def _by_columns(
+        self, calibrate: Callable[[slice], Calibration], count: int, curve: DropoutCurve | None
+    ) -> Calibration:
+        cost = _CENSORED_COST if self.evidence.informative(curve) else 1
+        return Calibration._make(joined(in_pieces(calibrate, count, cost * len(self.rows.values))))

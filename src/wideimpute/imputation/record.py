@@ -30,7 +30,7 @@ class TrainingRecord:
 
     def held_out(self, progress: Progress | None = None) -> HeldOut:
         if self._held_out is None:
-            self._held_out = hold_out(self.table, self.settings, progress)
+            self._held_out = hold_out(self.table, self.settings, self.model, self.blocks, progress)
         return self._held_out
 
     def quantiles(self) -> Floats | None:

@@ -2,13 +2,19 @@
 
 import numpy as np
 
+from wideimpute.arrays import Bools, Ints
 from wideimpute.data.samples import subject_codes
 from wideimpute.data.table import Table
+from wideimpute.missingness.unmeasured import UnmeasuredBlock, unmeasured_cells
 
 MOST_CELLS = 20_000_000
 _LEAST_SHARE = 0.2
 _ROWS_PER_FEATURE = 3
 """With fewer, the second fit would be much worse than the one that it judges."""
+LEAST_FEATURES = 50_000
+_LEAST_OF_A_KIND = 500
+_RUN = 50
+"""Features that lie side by side, as sites on a chromosome do, predict each other and are kept together."""
 
 
 def judged_samples(shape: tuple[int, int]) -> int:
@@ -32,3 +38,32 @@ def sample_rows(table: Table, seed: int) -> Table:
     missed = gaps.any(axis=0) & ~gaps[chosen[units]].any(axis=0)
     chosen[units[gaps[:, missed].argmax(axis=0)]] = True
     return table.take(np.flatnonzero(chosen[units]))
+
+
+def judged_features(table: Table) -> int:
+    """Return about how many of a table's features are fitted again."""
+    samples, features = table.shape
+    wanted = max(MOST_CELLS // samples, int(_LEAST_SHARE * features), LEAST_FEATURES)
+    if wanted >= features or judged_samples(table.shape) < samples:
+        return features
+    # Complete features need no model, so they cost little.
+    return wanted if np.count_nonzero(table.gaps.any(axis=0)) > wanted else features
+
+
+def sample_features(table: Table, blocks: list[UnmeasuredBlock], seed: int) -> Ints:
+    """Return random runs of features, with some that have each kind of gap."""
+    features, wanted = table.shape[1], judged_features(table)
+    if wanted == features:
+        return np.arange(features)
+    count = -(-features // _RUN)
+    ranks = np.random.default_rng([seed, count]).permutation(count)[np.arange(features) // _RUN]
+    chosen = ranks < wanted / features * count
+    gappy, in_blocks = table.gaps.any(axis=0), mostly_unmeasured(table, blocks)
+    for kind in (gappy & in_blocks, gappy & ~in_blocks):
+        chosen[np.flatnonzero(kind)[:_LEAST_OF_A_KIND]] = True
+    return np.flatnonzero(chosen)
+
+
+def mostly_unmeasured(table: Table, blocks: list[UnmeasuredBlock]) -> Bools:
+    """Mark the features most of whose gaps lie in blocks."""
+    return np.asarray(2 * unmeasured_cells(blocks, table.shape).sum(axis=0) > table.gaps.sum(axis=0))

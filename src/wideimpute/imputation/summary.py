@@ -7,7 +7,7 @@ import pandas as pd
 
 from wideimpute.data.table import Table, varying
 from wideimpute.imputation.imputer import WideImputer
-from wideimpute.imputation.sampled import judged_samples
+from wideimpute.imputation.sampled import judged_features, judged_samples
 from wideimpute.missingness.empty import empty_samples
 from wideimpute.missingness.mechanism import Mechanism
 from wideimpute.missingness.unmeasured import unmeasured_cells
@@ -46,6 +46,7 @@ class Summary:
     absent_otherwise: list[str]
     """Features without a value in some group: filled there below all their values, or not."""
     diagnostics: pd.DataFrame
+    judged_features: int
     judged_samples: int
     """About how many samples the held-out R² comes from."""
 
@@ -93,6 +94,7 @@ def summarise(
         absent_low=list(features[low]),
         absent_otherwise=list(features[otherwise & ~low]),
         diagnostics=diagnostics,
+        judged_features=judged_features(table),
         judged_samples=judged_samples(table.shape),
     )
 

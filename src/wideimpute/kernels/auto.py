@@ -10,7 +10,7 @@ import numpy as np
 from wideimpute.arrays import Bools, Floats, Indices, Singles
 from wideimpute.kernels.dense import BAND, marked, matrix, padded
 from wideimpute.kernels.jit import helper, kernel
-from wideimpute.kernels.lanes import LANES, fma, load, splat, splat_at, sqrt, store
+from wideimpute.kernels.lanes import LANES, aligned_zeros, fma, load, splat, splat_at, sqrt, store
 from wideimpute.kernels.prior import STEP_CENTRES
 from wideimpute.kernels.ridge import dot
 from wideimpute.runtime.threads import in_pieces
@@ -53,7 +53,9 @@ def project(values: Singles, loadings: Singles) -> Singles:
     """Return the rows' factor scores. Unlike BLAS's, they do not depend on the other rows."""
     values, loadings = np.ascontiguousarray(values), np.ascontiguousarray(loadings)
     bands = -(-len(values) // BAND)
-    scores = np.zeros((bands * BAND, loadings.shape[1]), np.float32)
+    scores = aligned_zeros(bands * BAND * loadings.shape[1], np.float32).reshape(
+        bands * BAND, loadings.shape[1]
+    )
     products = BAND * loadings.size // _PRODUCTS_PER_CELL
     in_pieces(lambda part: _project(values, loadings, part.start, part.stop, scores), bands, products)
     return scores[: len(values)]

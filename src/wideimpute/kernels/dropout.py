@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
 from wideimpute.arrays import Bools, Floats
 from wideimpute.kernels.jit import helper, kernel
@@ -14,6 +15,11 @@ TAIL_VARIANCES = (1 / 2.05, 2.5**2 / 2.05)
 gap with a high prediction for a random one, since it knows no low outliers."""
 _CERTAIN = 7.0
 """Beyond this many standard deviations Φ is 1."""
+_REACH, _KNOTS_PER_UNIT = 8, 64
+_KNOTS = np.arange(-_REACH * _KNOTS_PER_UNIT, _REACH * _KNOTS_PER_UNIT + 1) / _KNOTS_PER_UNIT
+_NORMAL = np.stack([ndtr(_KNOTS), np.exp(-_KNOTS * _KNOTS / 2) / np.sqrt(2 * np.pi)], axis=1)
+_TINY = 1e-150
+"""Probabilities are multiplied until they fall under this, which spares most logarithms."""
 
 
 class Cells(NamedTuple):
@@ -52,6 +58,21 @@ def normal_pdf(z: float) -> float:
 
 
 @helper
+def _normal(z: float) -> tuple[float, float]:
+    """Return Φ and φ to six digits, by Taylor's series around the nearest knot, which is far quicker."""
+    if not abs(z) < _REACH:
+        return (1.0, 0.0) if z > 0 else (normal_cdf(z), normal_pdf(z))
+    knot = int((z + _REACH) * _KNOTS_PER_UNIT + 0.5)
+    at = knot / _KNOTS_PER_UNIT - _REACH
+    step, cdf, pdf = z - at, _NORMAL[knot, 0], _NORMAL[knot, 1]
+    first, second, third = -at * step, (at * at - 1) * step**2, (3 - at * at) * at * step**3
+    return (
+        cdf + pdf * step * (1 + first * (1 / 2) + second * (1 / 6) + third * (1 / 24)),
+        pdf * (1 + first + second * (1 / 2) + third * (1 / 6)),
+    )
+
+
+@helper
 def gap_probability(random_rate: float, below: float) -> float:
     """`below` is the probability of falling under the limit. No gap is ever impossible."""
     return random_rate + (1.0 - random_rate) * below + 1e-100
@@ -62,12 +83,13 @@ def below_limit(depth: float, spread: float, softness: float) -> tuple[float, fl
     """Return the probability of falling under a limit, and its derivatives by `depth` and `softness`."""
     below = slope = bend = 0.0
     for tail in range(2):
-        variance = TAIL_VARIANCES[tail] * spread**2 + softness**2
-        z = depth / math.sqrt(variance)
-        density = TAIL_SHARES[tail] * normal_pdf(z)
-        below += TAIL_SHARES[tail] * normal_cdf(z)
-        slope += density / math.sqrt(variance)
-        bend -= density * z * softness / variance
+        inverse = 1 / math.sqrt(TAIL_VARIANCES[tail] * spread**2 + softness**2)
+        z = depth * inverse
+        cdf, pdf = _normal(z)
+        density = TAIL_SHARES[tail] * pdf * inverse
+        below += TAIL_SHARES[tail] * cdf
+        slope += density
+        bend -= density * z * softness * inverse
     return below, slope, bend
 
 
@@ -82,33 +104,46 @@ def pattern_likelihoods(
     out: Likelihoods,
 ) -> None:
     """Add to `out`, for (features, nodes) `limits` that each sample's batch `shifts`."""
+    sharpness = 1 / softness
     for feature in range(len(limits)):
         for node in range(limits.shape[1]):
             seen = total = by_rate = by_softness = 0.0
+            cleared = lost = 1.0
             count = 0
             for sample in range(len(batches)):
                 depth = limits[feature, node] + shifts[batches[sample]] - cells.values[feature, sample]
                 if cells.observed[feature, sample]:
                     count += 1
-                    z = -depth / softness
+                    z = -depth * sharpness
                     if z > _CERTAIN:
                         continue
                     if z > -_CERTAIN:
-                        seen += math.log(normal_cdf(z))
-                        hazard = normal_pdf(z) / normal_cdf(z)
+                        cdf, pdf = _normal(z)
+                        seen, cleared = _multiply(seen, cleared, cdf)
+                        hazard = pdf / cdf
                     else:  # Mills's ratio, where Φ itself would underflow
                         seen -= 0.5 * z * z + math.log(-z * math.sqrt(2.0 * math.pi))
                         hazard = -z - 1.0 / z
-                    out.by_limit[feature, node, batches[sample]] -= hazard / softness
-                    by_softness -= hazard * z / softness
+                    out.by_limit[feature, node, batches[sample]] -= hazard * sharpness
+                    by_softness -= hazard * z * sharpness
                 elif cells.gaps[feature, sample]:
                     below, slope, bend = below_limit(depth, cells.spreads[feature, sample], softness)
                     probability = gap_probability(random_rate, below)
-                    total += math.log(probability)
-                    by_rate += (1.0 - below) / probability
-                    by_softness += (1.0 - random_rate) * bend / probability
-                    out.by_limit[feature, node, batches[sample]] += (1.0 - random_rate) * slope / probability
+                    total, lost = _multiply(total, lost, probability)
+                    inverse = 1 / probability
+                    by_rate += (1.0 - below) * inverse
+                    by_softness += (1.0 - random_rate) * bend * inverse
+                    out.by_limit[feature, node, batches[sample]] += (1.0 - random_rate) * slope * inverse
+            seen += math.log(cleared)
+            total += math.log(lost)
             out.seen[feature, node] = seen
             out.total[feature, node] = total + seen + count * math.log1p(-random_rate)
             out.by_rate[feature, node] = by_rate - count / (1.0 - random_rate)
             out.by_softness[feature, node] = by_softness
+
+
+@helper
+def _multiply(logarithm: float, product: float, factor: float) -> tuple[float, float]:
+    """Multiply a number that is held as exp(`logarithm`) × `product`."""
+    product *= factor
+    return (logarithm + math.log(product), 1.0) if product < _TINY else (logarithm, product)

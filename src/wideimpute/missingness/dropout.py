@@ -12,6 +12,7 @@ from scipy.special import logsumexp
 
 from wideimpute.arrays import Bools, Floats, Ints, evenly
 from wideimpute.kernels.dropout import Cells, Likelihoods, pattern_likelihoods
+from wideimpute.runtime.threads import in_pieces
 from wideimpute.stats.censoring import probability_low
 from wideimpute.stats.counting import log_choose
 
@@ -176,9 +177,16 @@ def _likelihoods(limit: SharedLimit, cells: Cells, limits: Floats, batches: Ints
     found = Likelihoods._make([*np.empty((4, *limits.shape)), np.zeros((*limits.shape, len(limit.shifts)))])
     cells = Cells._make(map(np.ascontiguousarray, cells))
     shifts = np.array(limit.shifts)
-    pattern_likelihoods(
-        cells, limits, batches, shifts, float(limit.random_rate), float(limit.softness), found
-    )
+    rate, softness = float(limit.random_rate), float(limit.softness)
+
+    def add(some: slice) -> None:
+        part, out = (
+            Cells._make([array[some] for array in cells]),
+            Likelihoods._make([array[some] for array in found]),
+        )
+        pattern_likelihoods(part, limits[some], batches, shifts, rate, softness, out)
+
+    in_pieces(add, len(limits), limits.shape[1] * len(batches))
     return found
 
 

@@ -64,11 +64,13 @@ def findings(summary: Summary, naming_samples: bool = True) -> list[str]:
 
 
 def _on_sampling(summary: Summary) -> list[str]:
-    if summary.judged_samples == summary.samples:
+    if summary.judged_features < summary.features:
+        part = f"{summary.judged_features:,} random features"
+    elif summary.judged_samples < summary.samples:
+        part = f"{summary.judged_samples:,} random samples"
+    else:
         return []
-    return [
-        f"That R² is from a fit to about {summary.judged_samples:,} random samples, so if anything too low."
-    ]
+    return [f"That R² is from a fit to about {part}, so if anything too low."]
 
 
 def on_mechanism(found: Mechanism, asked: str, what: str) -> list[str]:

@@ -33,6 +33,8 @@ PROBES = ("mcar", "mnar")
 
 _RATES = (0.1, 0.3, 0.5)
 _PROBED_CELLS = 100_000
+_REPLICATES, _FEWEST_REPLICATES = 20, 6
+_ENOUGH_CELLS = 1_500_000
 
 
 class Comparison:
@@ -41,7 +43,7 @@ class Comparison:
     def __init__(
         self,
         cohort: Cohort,
-        replicates: int,
+        replicates: int | None,
         rates: Iterable[float | str] | None,
         methods: Methods | None,
         mechanism: str,
@@ -56,7 +58,11 @@ class Comparison:
         self.layer = layer
         self.blocks = [] if format_1 else [block for block in find_unmeasured(table) if len(block.rows)]
         self.scale = None if format_1 else _common_scale(table, check_choice("scale", scale, SCALES))
-        self.replicates = check_count("replicates", replicates, 2, 10_000)
+        self.replicates = (
+            self._usual_replicates()
+            if replicates is None
+            else check_count("replicates", replicates, 2, 10_000)
+        )
         self.mechanism = check_mechanism(mechanism, (IMITATE, *MECHANISMS))
         self.classifier = None if cohort.outcome is None else check_model(classifier, cohort.kind)
         self.takes_gaps = self.classifier is not None and takes_gaps(self.classifier)
@@ -165,6 +171,14 @@ class Comparison:
         if outcome is not None and outcome.kind == SURVIVAL:
             return _checksum(outcome.values["time"], outcome.values["event"])
         return None if outcome is None else _checksum(outcome.values)
+
+    def _usual_replicates(self) -> int:
+        """A score rests on a few test samples, but an error on thousands of cells, and needs fewer splits."""
+        if self.cohort.outcome is not None or self.format_1:
+            return _REPLICATES
+        return int(
+            np.clip(-(-_ENOUGH_CELLS // self.cohort.table.values.size), _FEWEST_REPLICATES, _REPLICATES)
+        )
 
     def _usual_methods(self) -> list[str]:
         table = self.cohort.table

@@ -63,7 +63,7 @@ def is_annotated(data: Any) -> bool:
 
 def with_categories(table: Table, names: Collection[Hashable]) -> Table:
     """Take the numbers in some columns as the labels of categories."""
-    return as_categories(table, select("categorical", names, table.columns))
+    return as_categories(table, select("categorical", names, table.columns) if len(names) else ())
 
 
 def as_categories(table: Table, positions: Collection[int]) -> Table:

@@ -64,7 +64,7 @@ class Chain:
         blocks = plan_blocks(rows.gaps.sum(axis=0, dtype=np.int32), self.encoding.owners, most)
         while True:
             last = self.training
-            before = None if last is None else rows.values
+            before = _fills(rows)
             if last is not None:  # The last sweep's models may hold its values.
                 rows.values = copied(rows.values)
             number, handover = (0, None) if last is None else (last.sweep + 1, last.handover)
@@ -72,7 +72,7 @@ class Chain:
                 rows.values, self.encoding.width, self.encoding.owners, observed, number, handover
             )
             settled = self._sweep(last, posterior, blocks, curve, counter)
-            yield 0.0 if settled else _distance(before, rows)
+            yield 0.0 if settled else _distance(before, _fills(rows))
 
     def replay(self, posterior: Posterior) -> None:
         """Fill the gaps of any rows."""
@@ -181,18 +181,15 @@ class Chain:
         return workers(self.threads, interruptible=len(values) > _SLOW_ROWS or values.size > _SLOW_CELLS)
 
 
-def _distance(before: Singles | None, rows: Rows) -> float:
-    """Return the RMS distance of the fills from earlier ones, or else from the columns' means."""
+def _fills(rows: Rows) -> Singles:
     width = rows.gaps.shape[1]
+    return np.concatenate(
+        in_pieces(lambda some: rows.values[some, :width][rows.gaps[some]], *rows.gaps.shape)
+    )
 
-    def squares(some: slice) -> float:
-        moves = (rows.values[some, :width] - (0 if before is None else before[some, :width])) * rows.gaps[
-            some
-        ]
-        return float(np.einsum("ij,ij->", moves, moves))
 
-    count = np.count_nonzero(rows.gaps)
-    return float(np.sqrt(sum(in_pieces(squares, *rows.gaps.shape)) / count)) if count else np.inf
+def _distance(before: Singles, after: Singles) -> float:
+    return float(np.sqrt(np.square(after - before).mean(dtype=np.float64))) if len(before) else np.inf
 
 
 def _fit_block(

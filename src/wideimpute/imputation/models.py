@@ -54,7 +54,7 @@ class Model(ABC):
         """Return each column's held-out squared error as its method reports it, or 1."""
         return np.ones(count)
 
-    def top_predictors(self, count: int) -> Iterator[tuple[int, Indices]]:
+    def top_predictors(self, count: int) -> Iterator[tuple[int, list[int]]]:
         """Yield modelled columns with their leading predictors, where the method has such a thing."""
         yield from ()
 

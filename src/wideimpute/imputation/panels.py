@@ -12,8 +12,8 @@ import numpy as np
 from wideimpute.arrays import Floats, Indices, Singles, evenly
 from wideimpute.imputation.methods.auto.factors import decompose
 from wideimpute.imputation.rows import Rows
-from wideimpute.kernels.auto import project
 from wideimpute.kernels.lanes import pad_columns
+from wideimpute.kernels.projection import project
 from wideimpute.missingness.evidence import Evidence
 from wideimpute.missingness.unmeasured import UnmeasuredBlock
 

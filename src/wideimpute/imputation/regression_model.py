@@ -151,12 +151,14 @@ class RegressionModel(Model):
         sums = np.bincount(self.encoding.owners, errors, count)
         return np.where(counts > 0, np.minimum(sums / np.maximum(counts, 1), 1.0), 1.0)
 
-    def top_predictors(self, count: int) -> Iterator[tuple[int, Indices]]:
+    def top_predictors(self, count: int) -> Iterator[tuple[int, list[int]]]:
         owners = self.encoding.owners
         for step in self._last_steps():
             if hasattr(step.models, "top_predictors"):
-                for column, top in zip(step.columns, step.models.top_predictors(count), strict=True):
-                    yield int(owners[column]), owners[top[top >= 0]]
+                tops = step.models.top_predictors(count)
+                tops = np.where(tops < 0, -1, owners[tops]).tolist()
+                for column, top in zip(owners[step.columns].tolist(), tops, strict=True):
+                    yield column, [predictor for predictor in top if predictor >= 0]
 
     def outliers(self, table: Table) -> Ints:
         counts = super().outliers(table)

@@ -7,7 +7,7 @@ from wideimpute.data.samples import subject_codes
 from wideimpute.data.table import Table
 from wideimpute.missingness.unmeasured import UnmeasuredBlock, unmeasured_cells
 
-MOST_CELLS = 20_000_000
+MOST_CELLS = 10_000_000
 _LEAST_SHARE = 0.2
 _ROWS_PER_FEATURE = 3
 """With fewer, the second fit would be much worse than the one that it judges."""

@@ -11,8 +11,11 @@ _BYTES_PER_CELL = 120
 """A safe bound on what a fit and its diagnostics hold beyond the table itself."""
 _FIRST_CELLS = 10_000_000
 _BYTES_PER_FURTHER_CELL = 32
-"""A huge tall table gets a leaner model, and is judged on a sample of its rows."""
-_ROWS_PER_COLUMN = 5
+"""A huge table gets a leaner model, and is judged on a part of it."""
+_BYTES_PER_COLUMN = 1_500
+"""Its models and their neighbours."""
+_BYTES_PER_PRODUCT = 24
+"""Of the shorter side with itself, and their eigenvectors."""
 _ALWAYS_FITS = 100e6
 _MEMBERSHIPS = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")
@@ -20,9 +23,12 @@ _GROUPS = Path("/sys/fs/cgroup")
 
 def bytes_to_impute(shape: tuple[int, ...]) -> int:
     cells = math.prod(shape)
-    tall = len(shape) == 2 and shape[0] >= _ROWS_PER_COLUMN * shape[1]
-    first = min(cells, _FIRST_CELLS) if tall else cells
-    return _BYTES_PER_CELL * first + _BYTES_PER_FURTHER_CELL * (cells - first)
+    if cells <= _FIRST_CELLS or len(shape) != 2:
+        return _BYTES_PER_CELL * cells
+    lean = (
+        _BYTES_PER_FURTHER_CELL * cells + _BYTES_PER_COLUMN * shape[1] + _BYTES_PER_PRODUCT * min(shape) ** 2
+    )
+    return _BYTES_PER_CELL * _FIRST_CELLS + lean * (cells - _FIRST_CELLS) // cells
 
 
 def check_memory(shape: tuple[int, ...]) -> None:

@@ -189,3 +189,13 @@ def leading(sizes: Indices, columns: Indices, merits: Floats | Singles, count: i
     top = np.full((len(sizes), count), -1, np.int32)
     top[targets[kept], ranks[kept]] = columns[order][kept]
     return top
+
+
+def strongest(columns: Indices, merits: Singles, count: int) -> Indices:
+    """Do as `leading` does, where each target has a row of as many columns. This spoils the `merits`."""
+    targets, top = np.arange(len(merits)), np.full((len(merits), count), -1, np.int32)
+    for rank in range(count):
+        places = merits.argmax(axis=1)
+        top[:, rank] = np.where(merits[targets, places] > 0, columns[targets, places], -1)
+        merits[targets, places] = 0
+    return top

@@ -8,15 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from wideimpute.arrays import Bools, Floats, Indices, Singles, runs_of
-from wideimpute.imputation.methods.auto.factors import choose_factors, decompose, estimate_noise
+from wideimpute.imputation.methods.auto.factors import Spectrum, choose_factors, decompose, estimate_noise
 from wideimpute.imputation.methods.auto.plans import plan_sweep
 from wideimpute.imputation.methods.auto.start import complete, fit_start, known_cells
-from wideimpute.imputation.methods.base import Design, Fit, Learner, Predictor, Targets, leading
-from wideimpute.kernels.auto import apply_models, project
+from wideimpute.imputation.methods.base import Design, Fit, Learner, Predictor, Targets, strongest
+from wideimpute.kernels.auto import apply_models
 from wideimpute.kernels.auto_fit import Batch, Training, fit_models
 from wideimpute.kernels.lanes import LANES
 from wideimpute.kernels.neighbours import find_neighbours
 from wideimpute.kernels.prior import STEP_CENTRES, Plan
+from wideimpute.kernels.projection import project
 from wideimpute.runtime.threads import copied
 
 
@@ -62,9 +63,7 @@ class Regressions(NamedTuple):
 
     def top_predictors(self, count: int) -> Indices:
         """Return each target's neighbours with the largest coefficients, and -1 where there are fewer."""
-        targets, each = self.neighbours.shape
-        sizes = np.full(targets, each, np.int32)
-        return leading(sizes, self.neighbours.ravel(), np.abs(self.terms[:, :each]).ravel(), count)
+        return strongest(self.neighbours, np.abs(self.terms[:, : self.neighbours.shape[1]]), count)
 
 
 class Near(NamedTuple):
@@ -96,9 +95,11 @@ class LocalLearner(Learner[Regressions]):
         shares = design.observed.sum(axis=0, dtype=np.int32) / len(values)
         self.plan = self._plan()
         self.effort = self._EFFORTS[design.sweep] if design.sweep < len(self._EFFORTS) else 1.0
-        self.spectrum = spectrum = decompose(values)
+        spectrum = decompose(values)
         noise = estimate_noise(values, design.observed, spectrum)
         self.factors = choose_factors(values, spectrum, noise, self.plan.factors)
+        self._study(spectrum)
+        del spectrum  # It is as large as the table.
         self.training = Training(
             copied(completed.T), noise.rows, noise.columns, (1 - shares) * noise.columns, float(shares.mean())
         )
@@ -109,6 +110,9 @@ class LocalLearner(Learner[Regressions]):
         self.shared: Basis = Basis(
             self.factors.loadings, start, np.array([self.plan.stepped, self.plan.paired], np.int32)
         )
+
+    def _study(self, spectrum: Spectrum) -> None:
+        """Keep what the search for neighbours needs."""
 
     def _plan(self) -> Plan:
         return plan_sweep(len(self.design.values), self.design.width, self.design.sweep)
@@ -148,8 +152,7 @@ class LocalPredictor(Predictor[Regressions]):
     def __init__(self, shared: Basis, values: Singles) -> None:
         super().__init__(shared, values)
         self.current = complete(values, known_cells(values), shared.start) if shared.start.size else values
-        self.projected = copied(self.current)
-        self.scores = project(self.projected, shared.loadings)
+        self.scores = project(self.current, shared.loadings)
 
     def refresh(self, columns: Indices) -> None:
         if self.current is not self.values:
@@ -158,6 +161,6 @@ class LocalPredictor(Predictor[Regressions]):
     def predict(self, models: Regressions, wanted: Bools) -> Floats:
         stepped, paired = self.shared.curved.tolist()
         return apply_models(
-            self.current, self.projected, self.scores, self.shared.loadings,
+            self.current, self.scores, self.shared.loadings,
             models.own, models.neighbours, stepped, paired, models.terms, models.factors, wanted,
         )  # fmt: skip

@@ -5,7 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from wideimpute.arrays import Indices, Ints, Singles
-from wideimpute.kernels.graph import offer_block, offer_second_neighbours, sort_neighbours
+from wideimpute.kernels.graph import (
+    nearest_pivots,
+    offer_block,
+    offer_pairs,
+    offer_second_neighbours,
+    sort_neighbours,
+)
 from wideimpute.runtime.progress import Meter
 from wideimpute.runtime.threads import in_parallel, in_pieces, pieces
 
@@ -33,15 +39,12 @@ def closest_columns(profiles: Singles, owners: Indices, count: int, exact: bool,
     """
     width = len(profiles)
     graph = Graph(np.zeros((width, count), np.int32), np.zeros((width, count), np.float32))
-    every = np.arange(width)
 
     def compare_with_all(part: slice) -> None:
-        offer_block(profiles[part] @ profiles.T, every[part], every, 0.0, owners, *graph)
+        offer_block(profiles[part] @ profiles.T, part.start, owners, *graph)
 
     def compare_within(bucket: Ints) -> None:
-        members = profiles[bucket]
-        # As a product of two arrays it is quicker than NumPy's symmetric one, which mirrors a triangle.
-        offer_block(members @ members.T.copy(), bucket, bucket, least, owners, *graph)
+        offer_pairs(profiles, bucket, least, owners, *graph)
 
     if exact:
         parts = pieces(width, width, _PAIRS_AT_ONCE)
@@ -65,10 +68,11 @@ def closest_columns(profiles: Singles, owners: Indices, count: int, exact: bool,
 def _alike_together(profiles: Singles, rng: np.random.Generator) -> Ints:
     """Order the columns by which of some random ones they are closest to."""
     width = len(profiles)
-    pivots = profiles[rng.choice(width, min(width // _COLUMNS_PER_PIVOT, _MOST_PIVOTS), replace=False)].T
-    nearest = in_pieces(lambda part: np.abs(profiles[part] @ pivots).argmax(axis=1), width, pivots.shape[1])
+    pivots = profiles[rng.choice(width, min(width // _COLUMNS_PER_PIVOT, _MOST_PIVOTS), replace=False)]
+    nearest = np.empty(width, np.int16)
+    in_pieces(lambda part: nearest_pivots(profiles[part], pivots, nearest[part]), width, profiles.shape[1])
     shuffled = rng.permutation(width)
-    return shuffled[np.argsort(np.concatenate(nearest)[shuffled].astype(np.int16), kind="stable")]
+    return shuffled[np.argsort(nearest[shuffled], kind="stable")]
 
 
 def _add_second_neighbours(profiles: Singles, owners: Indices, order: Ints, reach: int, graph: Graph) -> None:

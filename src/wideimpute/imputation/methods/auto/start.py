@@ -7,8 +7,8 @@ import numpy as np
 
 from wideimpute.arrays import Bools, Singles
 from wideimpute.imputation.methods.auto.factors import decompose
-from wideimpute.kernels.auto import CHUNK, project
 from wideimpute.kernels.lanes import LANES
+from wideimpute.kernels.projection import CHUNK, project
 from wideimpute.runtime.threads import by_rows, in_parallel, in_pieces, pieces
 
 _ROUNDS = 3

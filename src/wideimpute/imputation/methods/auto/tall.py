@@ -8,9 +8,9 @@ from wideimpute.arrays import Bools, Floats, Indices, Ints, Singles
 from wideimpute.imputation.methods.auto.covariance import Gaussian, from_filled, improve
 from wideimpute.imputation.methods.auto.local import LocalLearner, LocalPredictor
 from wideimpute.imputation.methods.auto.start import known_cells
-from wideimpute.imputation.methods.base import Design, Fit, Learner, Predictor, Targets
-from wideimpute.kernels.auto import project
+from wideimpute.imputation.methods.base import Design, Fit, Learner, Predictor, Targets, strongest
 from wideimpute.kernels.lanes import LANES, pad_columns
+from wideimpute.kernels.projection import project
 from wideimpute.runtime.threads import in_parallel, in_pieces
 
 _LEAST_ROWS, _LEAST_CELLS = 1_000, 250_000
@@ -200,8 +200,7 @@ class GaussianLearner(Learner[Conditionals]):
     def fit(self, targets: Targets) -> Fit[Conditionals]:
         own = targets.own
         sizes = np.abs(_coefficients(self.handover.gaussian, targets.columns, own))
-        leading = np.argsort(-sizes, axis=1)[:, :_NAMED_PREDICTORS].astype(np.int32)
-        leading[np.take_along_axis(sizes, leading, axis=1) == 0] = -1
+        leading = strongest(np.broadcast_to(np.arange(sizes.shape[1]), sizes.shape), sizes, _NAMED_PREDICTORS)
         models = Conditionals(targets.columns, own, leading)
         predictions = self.predictor.predict(models, targets.weights == 0)
         values = self.predictor.values.take(targets.columns, axis=1).T

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wideimpute.arrays import Bools, Floats, Singles
+from wideimpute.imputation.methods.auto.factors import Spectrum
 from wideimpute.imputation.methods.auto.local import LocalLearner, LocalPredictor, Near
 from wideimpute.imputation.methods.auto.plans import MOST_DUAL_ROWS, plan_wide_sweeps
 from wideimpute.imputation.methods.auto.search import Graph, closest_columns
@@ -63,7 +64,6 @@ class WideLearner(LocalLearner):
         super().__init__(design)
         self.settles = self.plan is self.plans[-1]
         self.least_batch = _CELLS_PER_BATCH // len(design.values)
-        self.profiles = self._whitened()
         self.handover = design.handover or self._neighbourhoods()
         self.effort = _EFFORTS[len(self.plans)][design.sweep] if design.sweep < len(self.plans) else 1.0
         self.predictor: LocalPredictor = LocalPredictor(self.shared, design.values)
@@ -72,12 +72,12 @@ class WideLearner(LocalLearner):
     def _plan(self) -> Plan:
         return self.plans[min(self.design.sweep, len(self.plans) - 1)]
 
-    def _whitened(self) -> Singles:
-        """Return the columns as unit vectors, on which sharing the top factors no longer makes neighbours."""
-        left, lengths, right = self.spectrum
+    def _study(self, spectrum: Spectrum) -> None:
+        """Keep the columns as unit vectors, on which sharing the top factors no longer makes neighbours."""
+        left, lengths, right = spectrum
         energies = np.square(lengths)
         back = pad_columns((left * lengths / np.sqrt(energies + _WHITENING * np.median(energies))).T)
-        return np.asarray(
+        self.profiles: Singles = np.asarray(
             by_rows(lambda some: _unit(right[some] @ back), (len(right), back.shape[1]), np.float32)
         )
 

@@ -83,5 +83,5 @@ def test_a_biobank_and_a_methylome_fit_a_laptop(monkeypatch):
     monkeypatch.setattr(memory, "available_memory", lambda: 8 * GB)
     memory.check_memory((50_000, 3_000))
     memory.check_memory((100, 500_000))
-    with pytest.raises(InputError, match="3,000 × 50,000 needs"):
-        memory.check_memory((3_000, 50_000))
+    with pytest.raises(InputError, match="6,000 × 50,000 needs"):
+        memory.check_memory((6_000, 50_000))

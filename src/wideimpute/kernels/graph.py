@@ -5,6 +5,7 @@ A column's `neighbours` and their `strengths` (r²) form a heap whose root is th
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
 
 from wideimpute.arrays import Indices, Ints, Singles
 from wideimpute.kernels.dense import BAND, Count, inner, matrix, padded
@@ -52,7 +53,7 @@ def offer_pairs(
 
 
 @kernel
-def nearest_pivots(profiles: Singles, pivots: Singles, nearest: Ints) -> None:
+def nearest_pivots(profiles: Singles, pivots: Singles, nearest: NDArray[np.int16]) -> None:
     """Fill in the pivot with which each profile has the greatest r²."""
     best, where = matrix(len(profiles), np.int64(LANES)), matrix(len(profiles), np.int64(LANES))
     for first in range(0, len(pivots), LANES):

@@ -2,11 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
+from tests.methods.test_auto_tall import factor_table
 from wideimpute import WideImputer
 from wideimpute.cli import run
 from wideimpute.data.table import Roles, Table
-from wideimpute.imputation import sampled
+from wideimpute.imputation import held_out, sampled
 
 
 def tall(rows=3000):
@@ -54,3 +56,16 @@ def test_a_sample_of_features_judges_the_others_too(monkeypatch, tmp_path, capsy
     pd.DataFrame(values).add_prefix("p").to_csv(tmp_path / "t.csv", index=False)
     assert run(["impute", str(tmp_path / "t.csv")]) == 0
     assert "a fit to about 1,000 random features" in capsys.readouterr().err
+
+
+def test_one_gaussian_is_judged_without_a_second_fit_and_without_flattery(monkeypatch):
+    truth, gappy = factor_table(rows=1500, columns=300)
+    monkeypatch.setattr(sampled, "MOST_CELLS", 100_000)
+    imputer = WideImputer()
+    filled = imputer.fit_transform(gappy)
+    monkeypatch.delattr(held_out, "train")
+    claimed = (1 - imputer.diagnostics_["r2"]) * truth.var(axis=0)
+    assert claimed.mean() == pytest.approx(np.mean((filled - truth)[np.isnan(gappy)] ** 2), rel=0.04)
+    gaps = imputer.uncertainty(gappy, 0.9)
+    values = truth[gaps["sample"], gaps["feature"]]
+    assert ((gaps["lower"] < values) & (values < gaps["upper"])).mean() == pytest.approx(0.9, abs=0.015)

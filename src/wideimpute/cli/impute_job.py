@@ -132,6 +132,7 @@ class Job:
     def _fit(self, source: Table, output: Path) -> Table:
         method, imputer, checks = self.settings["method"], WideImputer(**self.settings), self.checks
         described = bool(checks.report or checks.diagnostics) or (bool(source.gaps.any()) and not self.quiet)
+        source.values.flags.writeable = False  # So the imputer needs no copy of its own.
         filled = source
         if source.gaps.any() or described or self.models.save_model or checks.uncertainty:
             # The summary names the empty samples, unless there is to be none.

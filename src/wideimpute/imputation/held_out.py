@@ -18,6 +18,7 @@ from wideimpute.imputation.models import Model
 from wideimpute.imputation.sampled import sample_features, sample_rows
 from wideimpute.imputation.tally import Tally
 from wideimpute.imputation.training import Settings, Trained, train
+from wideimpute.missingness.mechanism import Mechanism
 from wideimpute.missingness.patterns import LEAST_LEFT, hide_like_gaps
 from wideimpute.missingness.unmeasured import UnmeasuredBlock, find_unmeasured
 from wideimpute.runtime.progress import Progress
@@ -62,11 +63,15 @@ def hold_out(
     part_blocks = blocks if part is table else find_unmeasured(part)
     tally = Tally(part)
     residuals = []
-    for hidden, probe, trained in _probes(
-        part, *_masks(part, part_blocks, settings.seed), settings, progress
-    ):
+    masks, rounds = _masks(part, part_blocks, settings.seed)
+    optimism = None if part is table else model.training_optimism()
+    if optimism is None:
+        probes = _probes(part, masks, rounds, settings, progress)
+    else:
+        probes = _replayed_probes(part, masks, model, optimism)
+    for hidden, probe, trained in probes:
         tally.add(hidden, probe, trained.fills, trained.model.own_errors(part.shape[1]))
-        residuals.append(_residuals(part, hidden, trained))
+        residuals.append(_residuals(part, hidden, trained, optimism or 1.0))
     r2 = tally.r2(table, features, judged, blocks, model.own_errors(table.shape[1]))
     return HeldOut(r2, *map(np.concatenate, zip(*residuals, strict=True)))
 
@@ -140,13 +145,25 @@ def _probes(
         yield hidden, probe, train(probe, settings, _part(progress, number, rounds), keep_variances=True)
 
 
-def _residuals(table: Table, hidden: Bools, trained: Trained) -> tuple[Floats, Floats]:
+def _replayed_probes(
+    table: Table, masks: Iterator[Bools], model: Model, optimism: float
+) -> Iterator[tuple[Bools, Table, Trained]]:
+    """Spare a huge table its second fit, where it is known how much the first flatters its own rows."""
+    for hidden in masks:
+        probe = replace(table, values=np.where(hidden, np.nan, table.values))
+        prediction = model.predict(probe, np.zeros(table.shape[1], bool))
+        fills = prediction.fills()
+        fills[hidden] += (optimism - 1) * (fills[hidden] - table.values[hidden])
+        yield hidden, probe, Trained(model, fills, Mechanism(), prediction)
+
+
+def _residuals(table: Table, hidden: Bools, trained: Trained, optimism: float = 1.0) -> tuple[Floats, Floats]:
     if trained.prediction is None:
         return np.empty(0), np.empty(0)
     residuals = trained.prediction.standardised_errors(table.values)
     cells = hidden & ~np.isnan(residuals)
     unmeasured = trained.prediction.evidence.unmeasured
-    return residuals[cells & ~unmeasured], residuals[cells & unmeasured]
+    return optimism * residuals[cells & ~unmeasured], optimism * residuals[cells & unmeasured]
 
 
 def _part(progress: Progress | None, part: int, parts: int) -> Progress | None:

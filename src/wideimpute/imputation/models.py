@@ -54,6 +54,10 @@ class Model(ABC):
         """Return each column's held-out squared error as its method reports it, or 1."""
         return np.ones(count)
 
+    def training_optimism(self) -> float | None:
+        """Return how many times more it errs in new rows than in its training rows, if that is known."""
+        return None
+
     def top_predictors(self, count: int) -> Iterator[tuple[int, list[int]]]:
         """Yield modelled columns with their leading predictors, where the method has such a thing."""
         yield from ()

@@ -60,6 +60,12 @@ def _anonymous(table: Table) -> Table:
             codes = subjects.factorize()[0]
             notes[subjects.name] = np.where(codes < 0, np.nan, codes)
     roles = Roles(subject=table.roles.subject, batch=table.roles.batch)
+    frozen = table.values.flags.owndata and not table.values.flags.writeable
     return replace(
-        table, values=table.values.copy(), samples=None, annotations=notes, layout=None, roles=roles
+        table,
+        values=table.values if frozen else table.values.copy(),
+        samples=None,
+        annotations=notes,
+        layout=None,
+        roles=roles,
     )

@@ -11,6 +11,7 @@ from wideimpute.data.frames.base import fill_type
 from wideimpute.data.samples import batch_labels, subject_codes
 from wideimpute.data.table import Table
 from wideimpute.imputation.chain import Chain, Step
+from wideimpute.imputation.methods.auto.tall import Estimate
 from wideimpute.imputation.models import Model
 from wideimpute.imputation.panels import Panel, fill_panels
 from wideimpute.imputation.population.projection import Population
@@ -150,6 +151,13 @@ class RegressionModel(Model):
         counts = np.bincount(self.encoding.owners, minlength=count)
         sums = np.bincount(self.encoding.owners, errors, count)
         return np.where(counts > 0, np.minimum(sums / np.maximum(counts, 1), 1.0), 1.0)
+
+    def training_optimism(self) -> float | None:
+        chain, encoding = self.chain, self.encoding
+        estimate = None if chain.training is None else chain.training.handover
+        plain = len(chain.sweeps) == 1 and self.visits is None and self.absence is None
+        numeric = not any((step.columns >= len(encoding.numeric)).any() for step in chain.sweeps[0].steps)
+        return estimate.optimism if isinstance(estimate, Estimate) and plain and numeric else None
 
     def top_predictors(self, count: int) -> Iterator[tuple[int, list[int]]]:
         owners = self.encoding.owners

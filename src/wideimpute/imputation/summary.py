@@ -95,7 +95,7 @@ def summarise(
         absent_otherwise=list(features[otherwise & ~low]),
         diagnostics=diagnostics,
         judged_features=judged_features(table),
-        judged_samples=judged_samples(table.shape),
+        judged_samples=table.shape[0] if model.training_optimism() else judged_samples(table.shape),
     )
 
 

@@ -80,9 +80,11 @@ def _has_words(filled: Filled, column: int) -> bool:
 
 
 def _placed(table: Table, filled: Filled) -> Floats:
-    """Return a copy of the table's values with the fills, each in the table's own column."""
+    """Return the table's values with the fills, each in the table's own column. It may reuse `filled`."""
     if np.array_equal(filled.positions, np.arange(table.shape[1])):
-        return np.where(filled.mask, filled.values, table.values)
+        values = filled.values.astype(np.result_type(filled.values, table.values), copy=False)
+        np.copyto(values, table.values, where=~filled.mask)
+        return values
     rows, columns = np.nonzero(filled.mask & (filled.positions >= 0))
     values = table.values.copy()
     values[rows, filled.positions[columns]] = filled.values[rows, columns]

@@ -107,11 +107,15 @@ def _shrunk(centre: Floats, covariance: Floats, rows: float, before: Gaussian | 
     units = np.ones(width) if before is None else 1 / np.sqrt(before.residual_variances)
     covariance *= units
     covariance *= units[:, None]
-    variances, vectors = eigh(covariance.T, overwrite_a=True, check_finite=False, driver="evd")
+    # The products were taken in float32, so float64 would double the time for no more digits.
+    variances, vectors = eigh(
+        covariance.astype(np.float32).T, overwrite_a=True, check_finite=False, driver="evd"
+    )
     vectors *= units[:, None]
-    vectors /= np.sqrt(shrink_eigenvalues(np.maximum(variances, _RIDGE * units.min() ** 2), rows))
-    root = vectors.astype(np.float32)
-    return Gaussian(centre.astype(np.float32), pad_columns(root @ root.T))
+    vectors /= np.sqrt(
+        shrink_eigenvalues(np.maximum(variances, _RIDGE * units.min() ** 2, dtype=np.float64), rows)
+    )
+    return Gaussian(centre.astype(np.float32), pad_columns(vectors @ vectors.T))
 
 
 def shrink_eigenvalues(variances: Floats, rows: float) -> Floats:

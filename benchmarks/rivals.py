@@ -38,6 +38,16 @@ def miss_forest(gappy, categorical=()):
         return seconds, pd.read_csv(result).to_numpy(float) * spread + centre
 
 
+def impute_knn(gappy):
+    """Return R's seconds and fills. It splits the features into clusters, and so copes with any number."""
+    centre, spread = _moments(gappy)
+    with tempfile.TemporaryDirectory() as folder:
+        source, result = Path(folder, "gappy"), Path(folder, "filled")
+        ((gappy - centre) / spread).astype(np.float64).tofile(source)
+        seconds = float(rscript("impute_knn.R", source, result, len(gappy)))
+        return seconds, np.fromfile(result).reshape(gappy.shape) * spread + centre
+
+
 def iterative(gappy):
     centre, spread = _moments(gappy)
     with warnings.catch_warnings():
@@ -61,15 +71,25 @@ def soft_impute(gappy, truth):
     """Mazumder, Hastie and Tibshirani (2010), at the best of ten penalties as judged on the hidden cells."""
     centre, spread = _moments(gappy)
     scaled, hidden = (gappy - centre) / spread, np.isnan(gappy)
-    filled, results = np.nan_to_num(scaled), []
+    filled, best = np.nan_to_num(scaled), None
     for penalty in np.linalg.norm(filled, 2) * np.geomspace(0.5, 0.001, 10):
         for _ in range(100):
-            left, lengths, right = np.linalg.svd(filled, full_matrices=False)
-            before, filled = filled, np.where(hidden, left * np.maximum(lengths - penalty, 0) @ right, scaled)
+            before, filled = filled, np.where(hidden, _soft_threshold(filled, penalty), scaled)
             if np.linalg.norm(filled - before) < 3e-4 * np.linalg.norm(before):
                 break
-        results.append(filled * spread + centre)
-    return min(results, key=lambda result: nrmse(result, truth, hidden))
+        result = filled * spread + centre
+        if best is None or nrmse(result, truth, hidden) < nrmse(best, truth, hidden):
+            best = result
+    return best
+
+
+def _soft_threshold(values, penalty):
+    """Shrink the singular values, by way of the shorter side's Gram matrix."""
+    if len(values) > values.shape[1]:
+        return _soft_threshold(values.T, penalty).T
+    energies, left = np.linalg.eigh(values @ values.T)
+    kept = 1 - penalty / np.sqrt(np.maximum(energies, penalty**2))
+    return (left * kept) @ left.T @ values
 
 
 def _moments(gappy):

@@ -93,3 +93,12 @@ def test_a_sample_without_values_is_named_and_left_empty():
         filled = WideImputer().fit_transform(gappy)
     assert np.isnan(filled).any(axis=1).tolist() == [row == 3 for row in range(8)]
     assert np.isfinite(WideImputer(fill_empty_samples=True).fit_transform(gappy)).all()
+
+
+def test_a_column_that_ignores_the_loading_is_not_filled_as_if_it_followed():
+    rng = np.random.default_rng(0)
+    truth = rng.normal(rng.normal(0, 2, 200), 0.4, (12, 200)) + np.linspace(-0.6, 0.6, 12)[:, None]
+    truth[:, 0] = rng.normal(1, 0.1, 12)
+    gappy = truth.copy()
+    gappy[[0, 11], 0] = np.nan
+    np.testing.assert_allclose(WideImputer().fit_transform(gappy)[[0, 11], 0], 1, atol=0.2)

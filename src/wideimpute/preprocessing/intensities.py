@@ -26,6 +26,9 @@ _FAR_LEVEL = 7.0
 _FAR_SPREAD = 10.0
 _STEADIEST, _STEADY_BY_CHANCE = 4.0, 0.005
 """A feature of one assay may well vary this many times less than the typical one."""
+_UNLOADED = 0.6
+WHOLE_LOADING_ROWS = 32
+"""With more samples, the regressions learn which features follow the loading."""
 _REPLICATES = 3
 """So few values may all be one group's, and agree closely."""
 
@@ -135,6 +138,8 @@ def sharing_a_unit(modelled: Floats, origins: Floats, vouched: bool) -> Bools:
     shared &= ~varied | (spreads > typical / _FAR_SPREAD**3)
     if not vouched:
         shared &= ~(varied & _too_steady(spreads / typical, np.count_nonzero(~np.isnan(modelled), axis=0)))
+        if len(modelled) <= WHOLE_LOADING_ROWS and shared.sum() >= LEAST_SHARING:
+            shared[shared] = ~(varied[shared] & _ignore_loading(modelled[:, shared] - centres[shared]))
     return shared if shared.sum() >= max(LEAST_SHARING, len(shared) / 2) else nothing
 
 
@@ -146,4 +151,16 @@ def _too_steady(relative_spreads: Floats, counts: Ints) -> Bools:
     chance = np.minimum(_STEADIEST * relative_spreads, 1) ** np.maximum(counts - 1, 0)
     return np.asarray(
         (relative_spreads < 1 / _FAR_SPREAD) & (chance < _STEADY_BY_CHANCE) & (counts > _REPLICATES)
+    )
+
+
+def _ignore_loading(centred: Floats) -> Bools:
+    """Mark the columns that vary far less than the samples' loading alone would make them."""
+    seen = ~np.isnan(centred)
+    offsets = np.nan_to_num(medians(centred.T))
+    imposed = mean_and_spread(np.where(seen, offsets[:, None], np.nan))[1]
+    ratios = np.minimum(mean_and_spread(centred)[1] / (imposed + 1e-300), 1)
+    counts = seen.sum(axis=0)
+    return np.asarray(
+        (ratios < _UNLOADED) & (ratios ** (counts - 1) < _STEADY_BY_CHANCE) & (counts > _REPLICATES)
     )

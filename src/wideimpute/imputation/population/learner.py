@@ -7,9 +7,10 @@ from wideimpute.imputation.population.mixture import RANDOM_GAPS, Mixture
 from wideimpute.imputation.population.projection import Population, fit_population
 from wideimpute.kernels.mixture import DF, Dropout
 from wideimpute.missingness.evidence import Evidence
+from wideimpute.preprocessing.intensities import WHOLE_LOADING_ROWS
 from wideimpute.stats.censoring import DropoutCurve, flat_curve
 
-_LEADING = 32
+_LEADING = WHOLE_LOADING_ROWS
 """Up to this many samples the mixture judges the gaps, and yields only where the chain is far better."""
 _ALONE = 15
 """Up to this many, no neighbour can be told from chance, and there is no chain."""

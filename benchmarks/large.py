@@ -101,7 +101,8 @@ def command(table, ending, jobs, alone):
         "file": ending,
         "wall s": seconds,
         "times the fit's": seconds / alone["wall s"],
-        "peak GB": usage.ru_maxrss / 1e6,
+        # Linux counts this process's own peak towards its child's.
+        "peak GB, at most": usage.ru_maxrss / 1e6,
         "times the fit's peak": usage.ru_maxrss / 1e6 / alone["peak GB"],
     }
 

@@ -15,6 +15,8 @@ from wideimpute.cli import run
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+WORKED = "tutorial.md", "small-experiment.md"
+"""These run, with their commands, in test_install_manual.py."""
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +59,9 @@ def test_docstring_examples(path):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if "```python" in page.read_text("utf-8")], ids=lambda page: page.stem
+    "page",
+    [page for page in PAGES if "```python" in page.read_text("utf-8") and page.name not in WORKED],
+    ids=lambda page: page.stem,
 )
 def test_python_blocks_run(page):
     blocks = re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)

@@ -16,9 +16,10 @@ REFERENCE = (DOCS / "reference.md").read_text("utf-8")
 PUBLIC = {name: getattr(home, name) for home in (wideimpute, methods) for name in home.__all__}
 
 
-def test_the_tutorial_runs_and_prints_what_it_shows(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("title", ["tutorial.md", "small-experiment.md"])
+def test_a_worked_example_runs_and_prints_what_it_shows(title, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    page = (DOCS / "tutorial.md").read_text("utf-8")
+    page = (DOCS / title).read_text("utf-8")
     blocks = re.findall(r"^```(\w+)\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
     assert {kind for kind, _ in blocks} == {"python", "sh", "text"}
     names = {"__name__": "tutorial"}
@@ -34,6 +35,19 @@ def test_the_tutorial_runs_and_prints_what_it_shows(tmp_path, monkeypatch, capsy
                 assert re.search(".*".join(map(re.escape, line.split("..."))), printed), f"{line}\n{printed}"
     for name in re.findall(r"`([\w./-]+\.(?:csv|html|png))`", page):
         assert Path(name).exists()
+
+
+def test_the_readmes_first_commands_work_with_the_template_that_they_write(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(
+        re.search("```python\n(.*?)```", (DOCS / "small-experiment.md").read_text("utf-8"), re.DOTALL)[1], {}
+    )
+    readme = (DOCS.parent / "README.md").read_text("utf-8")
+    *preparing, testing = re.findall(r"^wideimpute (.*?) +#", readme, re.MULTILINE)
+    assert [run(line.split()) for line in preparing] == [0, 0]
+    design = Path("design.txt")
+    design.write_text(re.sub(r"(?m)^(..)(_\d\t)$", r"\1\2\1", design.read_text("utf-8")), "utf-8")
+    assert run(testing.split()) == 0
 
 
 def options_in(title):

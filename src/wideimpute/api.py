@@ -307,7 +307,7 @@ def compare(
         The scale that all methods model, decided once for the table. scikit-learn's imputers get the
         values as they are.
     replicates : int, optional
-        The number of splits. By default 20, or as few as 6 for a large table without `y`.
+        The number of splits. By default 20, or as few as 5 for a large table without `y`.
     classifier : scikit-learn estimator, optional
         By default the published study's gradient boosting, with the loss that suits the target. A
         regressor makes any numeric target continuous. A survival model is fitted on records of `event`

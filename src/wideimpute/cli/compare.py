@@ -63,7 +63,7 @@ def compare(
     scale
         The scale that all methods model. By default it is decided from the table.
     replicates
-        The number of random splits. By default 20, or as few as 6 for a large table without a target.
+        The number of random splits. By default 20, or as few as 5 for a large table without a target.
     max_features
         Judge a wider table on a random sample of this many features. 0 keeps all.
     """

@@ -11,7 +11,8 @@ from wideimpute.kernels.lanes import LANES
 from wideimpute.kernels.projection import CHUNK, project
 from wideimpute.runtime.threads import by_rows, in_parallel, in_pieces, pieces
 
-_ROUNDS = 3
+_MOST_ROUNDS = 3
+_SETTLED = 0.02
 _RANK_PER_COMPONENT = 12
 """More components would carry a row's known cells into its fills, and mislead the models of those cells."""
 
@@ -21,11 +22,18 @@ def known_cells(values: Singles) -> Bools:
     return np.asarray(by_rows(lambda rows: np.abs(values[rows]) > 1e-6, values.shape, bool))
 
 
+def count_rounds(known: Bools, most: int) -> int:
+    """EM leaves about a column's share of gaps undone in each round. Go on until little is left."""
+    rates = 1 - known.sum(axis=0, dtype=np.int32) / len(known)
+    typical = np.clip(np.square(rates).sum() / (rates.sum() + 1e-9), _SETTLED, 0.9)
+    return int(min(np.ceil(np.log(_SETTLED) / np.log(typical)), most))
+
+
 def fit_start(values: Singles, width: int, known: Bools) -> tuple[Singles, Singles]:
     """Return (width, `LANES`) loadings, in units of the noise, and the rows that they complete."""
     completed, start = values, np.zeros((width, LANES), np.float32)
     known_share = max(np.count_nonzero(known[:, :width]) / len(known) / width, 0.01)
-    for _ in range(_ROUNDS):
+    for _ in range(count_rounds(known[:, :width], _MOST_ROUNDS)):
         _, lengths, right = decompose(completed[:, :width], LANES)
         count = min(LANES, round(len(lengths) / _RANK_PER_COMPONENT))
         variances = np.square(lengths, dtype=np.float64) / len(values)

@@ -7,7 +7,7 @@ import numpy as np
 from wideimpute.arrays import Bools, Floats, Indices, Ints, Singles
 from wideimpute.imputation.methods.auto.covariance import Gaussian, from_filled, improve
 from wideimpute.imputation.methods.auto.local import LocalLearner, LocalPredictor
-from wideimpute.imputation.methods.auto.start import known_cells
+from wideimpute.imputation.methods.auto.start import count_rounds, known_cells
 from wideimpute.imputation.methods.base import Design, Fit, Learner, Predictor, Targets, strongest
 from wideimpute.kernels.lanes import LANES, pad_columns
 from wideimpute.kernels.projection import project
@@ -23,8 +23,6 @@ _TESTED_EVERY = 8
 _TRIED_COLUMNS = 12
 _TOLERATED = 1.01
 """The Gaussian form is kept unless its error in the trial is this many times the other form's."""
-_SETTLED = 0.02
-"""EM leaves about a column's share of gaps undone in each round. The rounds go on until this is left."""
 _MOST_ROUNDS = 8
 _NAMED_PREDICTORS = 8
 _TRIAL_ROUNDS = 3
@@ -80,7 +78,7 @@ def estimate_if_adequate(design: Design) -> Estimate | None:
     sample = order[: max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_COLUMN * design.width)]
     tested, taught = (np.sort(part) for part in np.split(sample, [len(sample) // _TESTED_EVERY]))
     training, test = _some_rows(design, taught), _some_rows(design, tested)
-    rounds = _rounds(training.observed)
+    rounds = count_rounds(training.observed, _MOST_ROUNDS)
     sampled_rounds = 1 + rounds + _TRIAL_ROUNDS
     rows_in_all = sampled_rounds * len(taught) + count
     each_round = design.meter.part(_ESTIMATING_EFFORT * len(taught) / rows_in_all)
@@ -111,12 +109,6 @@ def estimate_again(design: Design, before: Estimate) -> Estimate:
 
 def _some_rows(design: Design, rows: Ints) -> Design:
     return design._replace(values=design.values[rows], observed=design.observed[rows])
-
-
-def _rounds(observed: Bools) -> int:
-    rates = 1 - observed.mean(axis=0)
-    typical = np.clip(np.square(rates).sum() / (rates.sum() + 1e-9), _SETTLED, 0.9)
-    return int(min(np.ceil(np.log(_SETTLED) / np.log(typical)), _MOST_ROUNDS))
 
 
 def _residual_size(gaussian: Gaussian, rows: Design) -> float:

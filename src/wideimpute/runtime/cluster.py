@@ -99,8 +99,9 @@ def _result(future: Any, task: Any, advice: str) -> Any:
         # A result can be lost with its worker before it is fetched. It is then computed again.
         return future.result(timeout=_CONNECT_SECONDS)
     except KilledWorker as error:
+        # Dask also blames the tasks that only waited on a worker.
         raise InputError(
-            f"Dask gave up on the task {task!r}, which killed every worker that ran it, from a lack of "
+            f"Dask gave up on the task {task!r}, since every worker that held it died, from a lack of "
             f"memory or a crash in a method: see the log of {error.last_worker.address}. {advice}"
         ) from error
 

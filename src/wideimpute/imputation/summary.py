@@ -12,7 +12,7 @@ from wideimpute.missingness.empty import empty_samples
 from wideimpute.missingness.mechanism import Mechanism
 from wideimpute.missingness.unmeasured import unmeasured_cells
 from wideimpute.missingness.unmeasured.blocks import NamedBlock, name_blocks
-from wideimpute.preprocessing.transform import LOG
+from wideimpute.preprocessing.transform import LINEAR, LOG
 from wideimpute.stats.moments import medians
 
 
@@ -27,6 +27,7 @@ class Summary:
     across_features: bool
     """Whether the samples' covariance was learnt across features."""
     scale: str
+    transformed: bool
     logged: bool
     asked_mechanism: str
     mechanism: Mechanism | None
@@ -76,6 +77,7 @@ def summarise(
         sweeps=imputer.n_sweeps_,
         across_features=model.pools_features(),
         scale=imputer.scale_,
+        transformed=bool((model.transform().power != LINEAR).any()),
         logged=bool((model.transform().power == LOG).any()),
         asked_mechanism=imputer.mechanism,
         mechanism=imputer.mechanism_ if sought and has_plain_gaps else None,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wideimpute.arrays import Floats, Ints
+from wideimpute.kernels.doubles import invert, multiply
 from wideimpute.kernels.jit import helper, kernel
 
 
@@ -27,22 +28,6 @@ class Solutions(NamedTuple):
     """(features,) The trace of the hat matrix."""
     directions: Floats
     """(features, contrasts, samples) How the fit moves when a contrast is forced up by 1."""
-
-
-@helper
-def _invert(matrix: Floats) -> None:
-    """Gauss-Jordan elimination in place. A positive definite matrix needs no pivoting."""
-    for pivot in range(len(matrix)):
-        scale = 1.0 / matrix[pivot, pivot]
-        matrix[pivot, pivot] = 1.0
-        for column in range(len(matrix)):
-            matrix[pivot, column] *= scale
-        for row in range(len(matrix)):
-            if row != pivot:
-                factor = matrix[row, pivot]
-                matrix[row, pivot] = 0.0
-                for column in range(len(matrix)):
-                    matrix[row, column] -= factor * matrix[pivot, column]
 
 
 @helper
@@ -76,16 +61,6 @@ def _centre(
     return used
 
 
-@helper
-def _multiply(matrix: Floats, vector: Floats, out: Floats) -> None:
-    """Use as many of the matrix's columns as the vector has entries."""
-    for row in range(len(out)):
-        total = 0.0
-        for column in range(len(vector)):
-            total += matrix[row, column] * vector[column]
-        out[row] = total
-
-
 @kernel
 def solve(regressors: Regressors, responses: Floats, weights: Floats, ridges: Floats, out: Solutions) -> None:
     """Fit (features, samples) finite `responses`. A positive ridge keeps every feature solvable."""
@@ -107,21 +82,21 @@ def solve(regressors: Regressors, responses: Floats, weights: Floats, ridges: Fl
                     inverse[row, column] += weighted * centred[sample, column]
         for row in range(width):
             inverse[row, row] += ridges[feature]
-        _invert(inverse)
+        invert(inverse, width)
         for row in range(width):
             rank += 1.0 - ridges[feature] * inverse[row, row]
         out.ranks[feature] = rank
-        _multiply(inverse, products, step)
-        _multiply(regressors.contrasts, step, out.estimates[feature])
-        _multiply(centred, step, out.fitted[feature])
+        multiply(inverse, products, step)
+        multiply(regressors.contrasts, step, out.estimates[feature])
+        multiply(centred, step, out.fitted[feature])
         for sample in range(samples):
             out.fitted[feature, sample] += means[regressors.blocks[sample], width]
         for contrast in range(len(regressors.contrasts)):
-            _multiply(inverse, regressors.contrasts[contrast], step)
+            multiply(inverse, regressors.contrasts[contrast], step)
             variance = 0.0
             for row in range(width):
                 variance += step[row] * regressors.contrasts[contrast, row]
             out.variances[feature, contrast] = variance
             for row in range(width):
                 step[row] /= variance
-            _multiply(centred, step, out.directions[feature, contrast])
+            multiply(centred, step, out.directions[feature, contrast])

@@ -7,6 +7,7 @@ import numpy as np
 
 from wideimpute.arrays import Floats, Ints
 from wideimpute.kernels.dense import Count, greatest_of
+from wideimpute.kernels.doubles import invert, multiply
 from wideimpute.kernels.dropout import TAIL_SHARES, TAIL_VARIANCES, gap_probability, normal_cdf, normal_pdf
 from wideimpute.kernels.jit import helper, kernel
 
@@ -90,34 +91,12 @@ def _find_gaps(values: Floats, gaps: Ints) -> int:
 
 
 @helper
-def _invert(square: Floats, size: int) -> float:
-    """Invert a positive definite corner in place, by Gauss and Jordan, and return its log determinant."""
-    log_determinant = 0.0
-    for pivot in range(size):
-        log_determinant += math.log(square[pivot, pivot])
-        scale = 1.0 / square[pivot, pivot]
-        square[pivot, pivot] = 1.0
-        for column in range(size):
-            square[pivot, column] *= scale
-        for row in range(size):
-            if row != pivot:
-                factor = square[row, pivot]
-                square[row, pivot] = 0.0
-                for column in range(size):
-                    square[row, column] -= factor * square[pivot, column]
-    return log_determinant
-
-
-@helper
-def _multiply(precision: Floats, vector: Floats, product: Floats) -> float:
+def _quadratic_form(precision: Floats, vector: Floats, product: Floats) -> float:
     """Fill in the product, and return the quadratic form."""
+    multiply(precision, vector, product[: len(vector)])
     form = 0.0
     for row in range(len(vector)):
-        total = 0.0
-        for column in range(len(vector)):
-            total += precision[row, column] * vector[column]
-        product[row] = total
-        form += total * vector[row]
+        form += product[row] * vector[row]
     return form
 
 
@@ -133,11 +112,11 @@ def _condition(values: Floats, gaps: Ints, mixture: Components, component: Count
         residuals[sample] = (
             0.0 if np.isnan(values[sample]) else values[sample] - mixture.means[component, sample]
         )
-    distance = _multiply(precision, residuals, pulls)
+    distance = _quadratic_form(precision, residuals, pulls)
     for one in range(count):
         for other in range(count):
             covariance[one, other] = precision[gaps[one], gaps[other]]
-    log_determinant = _invert(covariance, count)
+    log_determinant = invert(covariance, count)
     for one in range(count):
         for other in range(count):
             residuals[gaps[one]] -= covariance[one, other] * pulls[gaps[other]]
@@ -201,7 +180,7 @@ def _weigh_gaps(
             residuals[gaps[row]] += slopes[row] * shift
             for column in range(len(gaps)):
                 covariance[row, column] += widening * slopes[row] * slopes[column]
-    distance = DF + _multiply(mixture.precisions[component], residuals, work.vector)
+    distance = DF + _quadratic_form(mixture.precisions[component], residuals, work.vector)
     for one in range(len(gaps)):
         for other in range(len(gaps)):
             distance += covariance[one, other] * mixture.precisions[component, gaps[one], gaps[other]]
@@ -323,7 +302,7 @@ def hold_out(values: Floats, mixture: Components, out: Moments) -> None:
         _condition(values[feature], gaps, mixture, np.int64(0), work)
         df = DF + values.shape[1] - len(gaps)
         scale = df / (df - 2.0) / work.weights[0]
-        _multiply(precision, work.residuals[0], work.vector)
+        _quadratic_form(precision, work.residuals[0], work.vector)
         for sample in range(values.shape[1]):
             if not np.isnan(values[feature, sample]):
                 own = precision[sample, sample]

@@ -131,7 +131,7 @@ def methods_paragraph(summary: Summary) -> str:
         f"{summary.method}, seed {summary.seed}).",
         f"Each feature was filled by {_how(summary)}.",
     ]
-    if summary.scale != "as given":
+    if summary.transformed:
         sentences.append(f"The models used {summary.scale}, and fills were transformed back.")
     if summary.subjects:
         sentences.append(f"Subjects ({summary.subjects:,}) entered as a random effect.")

@@ -14,6 +14,8 @@ ABSENT = 77
 NEEDS = f"""
 for (name in c("reticulate", "SummarizedExperiment"))
   if (!nzchar(system.file(package = name))) quit(status = {ABSENT})
+# An old reticulate cannot start a Python that lacks the module imp.
+if (packageVersion("reticulate") < "1.34" && {sys.version_info.minor} >= 12) quit(status = {ABSENT})
 """
 CHECKS = """
 seen <- !is.na(logs)
@@ -50,6 +52,6 @@ def test_the_page_runs_in_r(tmp_path):
         encoding="utf-8",
     )
     if done.returncode == ABSENT:
-        pytest.skip("R lacks reticulate or SummarizedExperiment")
+        pytest.skip("R lacks SummarizedExperiment, or a reticulate for this Python")
     assert done.returncode == 0, done.stderr
     assert "RuntimeWarning" not in done.stderr

@@ -272,7 +272,10 @@ def test_names_that_differ_by_case_in_one_sample_are_two_features(tmp_path):
 
 
 def test_a_column_without_a_title_takes_no_feature_s_place(either_way, saved):
-    assert read_table(saved(tidy().to_csv(index=False, lineterminator=",\n"))).columns == GENES
+    assert (
+        read_table(saved(tidy().to_csv(index=False, lineterminator="\n").replace("\n", ",\n"))).columns
+        == GENES
+    )
 
 
 def test_sites_of_proteins_with_samples_in_columns_are_not_long(tmp_path):

@@ -128,6 +128,7 @@ def test_a_column_of_nulls_in_new_rows_is_filled(convert, kind):
     assert filled == {**ARROW_FILLS, "dose": pytest.approx(6.85 / 3)}
 
 
+@pytest.mark.skipif(int(pa.__version__.split(".")[0]) < 21, reason="this pyarrow cannot write string views")
 def test_parquet_keeps_the_order_of_categories_and_takes_string_views(tmp_path):
     views = pa.array(["x", None, "x", "y"], pa.string_view())
     pq.write_table(ARROW.set_column(2, "site", views), tmp_path / "t.parquet")

@@ -27,7 +27,8 @@ def profiles_of(truth):
 def test_the_search_finds_the_closest_columns_of_other_owners(exact, recall):
     profiles = profiles_of(module_table(96, 4010, factors=0)[0])
     owners = np.arange(len(profiles), dtype=np.int32) // 2
-    graph = closest_columns(profiles, owners, 20, exact, Meter())
+    with workers(1, interruptible=False):
+        graph = closest_columns(profiles, owners, 20, exact, Meter())
     squares = np.square(profiles @ profiles.T) * (owners[:, None] != owners)
     best = np.argsort(-squares[-200:], axis=1)[:, :5]
     assert np.mean([np.isin(*pair) for pair in zip(best, graph.neighbours[-200:], strict=True)]) > recall

@@ -158,7 +158,9 @@ def test_a_task_that_dask_gives_up_on_stops_the_run_with_the_cause(cluster, tmp_
     add_worker(), add_worker()
     (tmp_path / "scheduler.json").write_text(json.dumps(local.scheduler.identity()))
     study = crashing(tmp_path / "fuse")
-    with pytest.raises(InputError, match=r"Dask gave up on the task [1-6], since every worker that held it died.*memory"):
+    with pytest.raises(
+        InputError, match=r"Dask gave up on the task [1-6], since every worker that held it died.*memory"
+    ):
         simulate(**study, cluster=tmp_path / "scheduler.json")
     (tmp_path / "fuse").unlink()
     assert simulate(**study, n_jobs=1).scores["replicate"].nunique() == 6

@@ -95,12 +95,13 @@ def choose_prior(plan: Plan, near: Neighbourhood, count: int, noise: float, obse
     sparsity = max(few - many, 0.0) / (few + 1e-30)
     local = _LOCAL_SHARE + (_SPARSE_LOCAL_SHARE - _LOCAL_SHARE) * sparsity
     variances, fill_variances, odds = np.empty(count), np.empty(count - 1), np.empty(plan.neighbours)
-    squares = fourths = 1e-300
     for place in range(len(odds)):
         strength = np.float64(near.strengths[place])
         odds[place] = strength / (1 - _SATURATION * min(strength, 1.0))
-        squares += odds[place] ** 2
-        fourths += odds[place] ** 4
+    squares = fourths = 1e-300
+    for ratio in odds:
+        squares += ratio**2
+        fourths += ratio**4
     for place in range(len(odds)):
         linear = local * ((1 - sparsity) * odds[place] ** 2 / squares + sparsity * odds[place] ** 4 / fourths)
         if plan.factors == 0 and odds[place] > 0:
@@ -142,13 +143,19 @@ def _add_curved_terms(plan: Plan, odds: Floats, size: float, variances: Floats, 
 def _blend(odds: Floats, power: float, even: float) -> Floats:
     """Return shares that follow a power of the odds, with an `even` part added."""
     shares = np.empty(len(odds))
-    powers = blended = 1e-300
     for place in range(len(odds)):
         shares[place] = odds[place] ** power
-        powers += shares[place]
+    _normalise(shares)
     for place in range(len(odds)):
-        shares[place] = shares[place] / powers + (even / len(odds) if odds[place] > 0 else 0.0)
-        blended += shares[place]
-    for place in range(len(odds)):
-        shares[place] /= blended
+        shares[place] += even / len(odds) if odds[place] > 0 else 0.0
+    _normalise(shares)
     return shares
+
+
+@helper
+def _normalise(sizes: Floats) -> None:
+    total = 1e-300
+    for size in sizes:
+        total += size
+    for place in range(len(sizes)):
+        sizes[place] /= total

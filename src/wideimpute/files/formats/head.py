@@ -32,8 +32,8 @@ def read_head(path: Path, options: ReadOptions) -> Head | None:
             content = header + stream.read(_BYTES) + stream.readline(_LONGEST_LINE)
             if content.startswith(codecs.BOM_UTF16_LE):  # Its line ends have a second byte.
                 content += stream.read(len(content) % 2)
-            # gzip reads ahead, so for it this errs on the small side.
-            share = raw.tell() / path.stat().st_size
+        # gzip reads far ahead, so the file's position would not tell.
+        share = min(len(gzip.compress(content) if is_gzipped(path) else content) / path.stat().st_size, 1)
         encoding, lines = decode(content, path, options.encoding)
     except (EOFError, zlib.error, InputError):
         return None

@@ -93,3 +93,15 @@ def test_cells_above_a_limit_are_filled_above_it(method):
     table = table_of(np.where(high, np.nan, values), high_limits=np.where(high, limits, np.nan))
     filled = WideImputer(method).fit_transform(table).values
     assert (filled >= limits)[high].all()
+
+
+def test_a_wild_extrapolation_is_not_compounded_by_undoing_the_logarithm():
+    rng = np.random.default_rng(0)
+    logs = rng.normal(15, 1, (60, 4))
+    logs[:20, 1] = 15 + 0.01 * logs[:20, 0]
+    gappy = np.exp(logs)
+    gappy[20:, 0] = np.nan
+    imputer = WideImputer("lasso", scale="log")
+    filled = imputer.fit_transform(gappy)
+    assert np.abs(np.log(filled[:, 0]) - 15).max() < 8
+    np.testing.assert_array_equal(filled, imputer.transform(gappy))

@@ -13,12 +13,15 @@ from wideimpute.imputation.posterior import Posterior, widened
 from wideimpute.imputation.rows import Rows
 from wideimpute.imputation.schedule import count_blocks, plan_batches, plan_blocks
 from wideimpute.preprocessing.encoding import Encoding
+from wideimpute.preprocessing.transform import LOG
 from wideimpute.runtime.progress import Counter, Meter
 from wideimpute.runtime.threads import Workers, copied, in_pieces, workers
 from wideimpute.stats.calibration import Calibration, plain_calibration
 from wideimpute.stats.censoring import DropoutCurve
 
 _SLOW_ROWS, _SLOW_CELLS = 1_000, 1_000_000
+_FURTHEST_SPREADS, _FURTHEST_LOG = 5.0, float(np.log(4))
+"""A logarithm is predicted within so many standard deviations of its column's mean, and so much more."""
 _FITTING_LATE = threading.Lock()
 """One lock serves all chains, since a chain that held its own could not be copied or pickled."""
 
@@ -121,7 +124,8 @@ class Chain:
             return
         predictor = self.method.predictor_for(sweep.shared, rows.values, rows.gaps)
         for columns, models, calibration in sweep.steps:
-            posterior.fill(columns, predictor.predict(models, rows.wanted(columns)), calibration, sweep.curve)
+            predictions = self._within_reach(columns, predictor.predict(models, rows.wanted(columns)))
+            posterior.fill(columns, predictions, calibration, sweep.curve)
             predictor.refresh(columns)
 
     def _replay_late(self, late: Sweep, posterior: Posterior, pool: Workers) -> None:
@@ -134,7 +138,9 @@ class Chain:
                 pool.map(lambda step: predictor.predict(step.models, rows.wanted(step.columns)), steps)
             )
             for step, predictions in zip(steps, predicted, strict=True):
-                posterior.fill(step.columns, predictions, step.calibration, None)
+                posterior.fill(
+                    step.columns, self._within_reach(step.columns, predictions), step.calibration, None
+                )
 
     def _sweep(
         self,
@@ -161,6 +167,7 @@ class Chain:
                 models, predictions, scores = _fit_block(
                     batches, learner, predictor, targets, censored, pool, counter
                 )
+                predictions, scores = (self._within_reach(columns, part) for part in (predictions, scores))
                 calibration = posterior.learn(columns, predictions, scores, curve, learner.optimism)
                 steps.append(Step(columns, models, calibration))
                 if columns is not blocks[-1]:
@@ -169,6 +176,16 @@ class Chain:
         self.sweeps.append(Sweep(learner.shared, steps, curve))
         self.training = design._replace(handover=learner.handover)
         return learner.settles and not censored
+
+    def _within_reach(self, columns: Indices, predictions: Floats) -> Floats:
+        """A regression on few values can extrapolate wildly, and undoing a logarithm compounds that."""
+        power = self.encoding.transform.power
+        if self.method.adapts_scale or not (power == LOG).any():
+            return predictions
+        numeric = np.minimum(columns, len(power) - 1)
+        reach = _FURTHEST_SPREADS + _FURTHEST_LOG / self.encoding.standardisation.spread[numeric]
+        reach = np.where((columns == numeric) & (power[numeric] == LOG), reach, np.inf)[:, None]
+        return np.asarray(np.clip(predictions, -reach, reach))
 
     def _targets(self, blocks: list[Indices], observed: Bools) -> Iterator[Targets]:
         starts, stops = self.encoding.spans()

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,7 +68,7 @@ class Chain:
         blocks = plan_blocks(rows.gaps.sum(axis=0, dtype=np.int32), self.encoding.owners, most)
         while True:
             last = self.training
-            before = _fills(rows)
+            before = np.float32(0) if last is None else _fills(rows)
             if last is not None:  # The last sweep's models may hold its values.
                 rows.values = copied(rows.values)
             number, handover = (0, None) if last is None else (last.sweep + 1, last.handover)
@@ -177,11 +178,15 @@ class Chain:
         self.training = design._replace(handover=learner.handover)
         return learner.settles and not censored
 
+    @cached_property
+    def _limits_reach(self) -> bool:
+        return not self.method.adapts_scale and bool((self.encoding.transform.power == LOG).any())
+
     def _within_reach(self, columns: Indices, predictions: Floats) -> Floats:
         """A regression on few values can extrapolate wildly, and undoing a logarithm compounds that."""
-        power = self.encoding.transform.power
-        if self.method.adapts_scale or not (power == LOG).any():
+        if not self._limits_reach:
             return predictions
+        power = self.encoding.transform.power
         numeric = np.minimum(columns, len(power) - 1)
         reach = _FURTHEST_SPREADS + _FURTHEST_LOG / self.encoding.standardisation.spread[numeric]
         reach = np.where((columns == numeric) & (power[numeric] == LOG), reach, np.inf)[:, None]
@@ -205,8 +210,8 @@ def _fills(rows: Rows) -> Singles:
     )
 
 
-def _distance(before: Singles, after: Singles) -> float:
-    return float(np.sqrt(np.square(after - before).mean(dtype=np.float64))) if len(before) else np.inf
+def _distance(before: Singles | np.float32, after: Singles) -> float:
+    return float(np.sqrt(np.square(after - before).mean(dtype=np.float64))) if len(after) else np.inf
 
 
 def _fit_block(

@@ -18,7 +18,7 @@ _CENSORED_COST = 4
 
 def widened(spreads: Floats, optimism: float) -> Floats:
     """Allow for optimism, up to the error of the column's mean, which is 1."""
-    return np.maximum(spreads, np.minimum(optimism * spreads, 1.0))
+    return spreads if optimism == 1 else np.maximum(spreads, np.minimum(optimism * spreads, 1.0))
 
 
 class Posterior:
@@ -92,4 +92,5 @@ class Posterior:
         self, calibrate: Callable[[slice], Calibration], count: int, curve: DropoutCurve | None
     ) -> Calibration:
         cost = _CENSORED_COST if self.evidence.informative(curve) else 1
-        return Calibration._make(joined(in_pieces(calibrate, count, cost * len(self.rows.values))))
+        calibration: Calibration = joined(in_pieces(calibrate, count, cost * len(self.rows.values)))
+        return calibration

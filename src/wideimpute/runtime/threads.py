@@ -82,6 +82,8 @@ def pieces(count: int, cells_each: int, cells: int = CACHED_CELLS) -> list[slice
 
 def in_pieces(function: Callable[[slice], Result], count: int, cells_each: int) -> list[Result]:
     """Work through rows or columns in parallel, so few at a time that temporary arrays stay in the cache."""
+    if count * cells_each <= CACHED_CELLS:  # A study makes millions of such small calls.
+        return [function(slice(0, count))]
     return list(in_parallel(function, pieces(count, cells_each)))
 
 

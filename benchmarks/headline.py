@@ -1,4 +1,4 @@
-"""Error against time on real tables that did not choose the model's constants, with every peer run here.
+"""Error against time on real tables other than those that the model was tuned on, with every peer run here.
 
 Usage: python -m benchmarks.headline [PART ...]
 

@@ -129,6 +129,18 @@ def test_a_layer_of_a_file(adata, tmp_path):
         read_table(tmp_path / "a.csv", layer="counts")
 
 
+@pytest.mark.parametrize(("words", "filled_layer"), [([], "other"), (["--layer", "X"], None)])
+def test_a_model_fills_the_layer_that_it_was_fitted_on(adata, tmp_path, words, filled_layer):
+    adata.write_h5ad(tmp_path / "a.h5ad")
+    command = ["impute", str(tmp_path / "a.h5ad"), "-q"]
+    model = str(tmp_path / "a.model")
+    assert not run([*command, "--layer", "other", "--method", "mean", "--save-model", model])
+    assert not run([*command, "--model", model, "-o", str(tmp_path / "b.h5ad"), *words])
+    filled = anndata.read_h5ad(tmp_path / "b.h5ad")
+    matrices = {None: filled.X, "other": filled.layers["other"]}
+    assert [name for name in matrices if not np.isnan(matrices[name]).any()] == [filled_layer]
+
+
 def test_refusals_give_the_way_out(adata):
     with pytest.raises(InputError, match="layer='counts' is not in the AnnData: its layers are other"):
         WideImputer(layer="counts").fit(adata)

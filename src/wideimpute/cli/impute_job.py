@@ -144,6 +144,7 @@ class Job:
             self._describe(source, filled, imputer)
         self._write_uncertainty(source, imputer)
         if self.models.save_model:
+            imputer.set_params(layer=self.reading.layer)  # New files are then read as this one was.
             with progress_bar("Saving the model", self.quiet):
                 imputer.save(self.models.save_model, include_training_rows=self.models.include_training_rows)
         return filled

@@ -103,7 +103,7 @@ def plan_chunks(
     ends = np.unique(allowed[np.searchsorted(allowed, wanted)])
     if (longest := int(np.diff(ends, prepend=0).max())) > 2 * step:
         _check_room(path, subject, (longest, len(names)))
-    return Chunks(path, model, replace(options_for(model, options), samples_in="rows"), ends.tolist())
+    return Chunks(path, model, replace(options_for(model, options, path), samples_in="rows"), ends.tolist())
 
 
 def _needs_all_rows(options: ReadOptions) -> bool:

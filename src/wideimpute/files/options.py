@@ -56,7 +56,7 @@ class ReadOptions:
     sheet
         The workbook's sheet, by name or by number from 1. By default, the first that holds numbers.
     layer
-        The layer of an AnnData file to read and fill. By default, X.
+        The layer of an AnnData file to read and fill, or X. By default, that of the model, or else X.
     header
         Whether the table starts with names. Without them, columns are called 1, 2, 3 and so on.
     skip_rows

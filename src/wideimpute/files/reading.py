@@ -82,7 +82,7 @@ def read_table(
     """
     settings = ReadOptions(**options)
     if model is not None:
-        settings = options_for(model, settings)
+        settings = options_for(model, settings, Path(path))
     table = table_in(open_sheet(path, settings), settings, model, keep_empty)
     if not ON_COMMAND_LINE.get():  # There, the summary tells them.
         for warning in reading_warnings(table):

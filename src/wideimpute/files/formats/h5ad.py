@@ -30,10 +30,11 @@ class AnnDataSheet(ColumnSheet):
     def __init__(self, path: Path, options: ReadOptions) -> None:
         anndata = require("anndata")
         h5py = require("h5py")
-        self.layer = options.layer
         try:
             with h5py.File(path) as file:
-                check_layer(self.layer, list(file.get("layers", ())), "X" in file or "layers" not in file)
+                layers = list(file.get("layers", ()))
+                self.layer = None if options.layer == "X" and "X" not in layers else options.layer
+                check_layer(self.layer, layers, "X" in file or "layers" not in file)
                 chosen = file["X"] if self.layer is None else file["layers"][self.layer]
                 sparse = "shape" in chosen.attrs
                 samples, features = map(int, chosen.attrs["shape"] if sparse else chosen.shape)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Protocol
 
 from wideimpute.errors import InputError, option
@@ -13,20 +14,24 @@ class Model(Protocol):
     """What reading needs of a fitted `WideImputer`, beside `feature_names_in_` if it has them."""
 
     @property
+    def layer(self) -> str | None: ...
+
+    @property
     def categories_(self) -> Mapping[Hashable, Any]: ...
 
     @property
     def na_values_(self) -> Sequence[str]: ...
 
 
-def options_for(model: Model, options: ReadOptions) -> ReadOptions:
-    """Keep every feature, however sparse, and take the marks for gaps that training had."""
+def options_for(model: Model, options: ReadOptions, path: Path) -> ReadOptions:
+    """Keep every feature, however sparse, and take the marks for gaps and the layer that training had."""
     if not hasattr(model, "categories_"):
         raise InputError(f"{option('model')} takes a fitted WideImputer")
     return replace(
         options,
         min_observed=options.min_observed or "0",
         na_values=options.na_values or tuple(model.na_values_),
+        layer=options.layer or (model.layer if path.suffix.lower() == ".h5ad" else None),
     )
 
 

@@ -98,7 +98,7 @@ def peers():
 
 def draw(results):
     means = results.groupby(["rows", "imputer"])[["seconds", "error"]].agg(gmean)
-    with canvas(3.2) as figure:
+    with canvas(3.2, 8.0) as figure:
         for axes, (rows, _) in zip(figure.subplots(1, len(SHAPES)), SHAPES, strict=True):
             for (name, point), marker in zip(means.loc[rows].iterrows(), "Dv^o_s*", strict=True):
                 colour = BLUE if name == "auto" else MUTED

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 
@@ -66,6 +67,25 @@ def test_loading_and_row_order_change_nothing():
     plain = by_feature(differential(values, design, "group"))
     loaded = by_feature(differential(values.mul(np.arange(1, 9), axis=0), design[::-1], "group"))
     assert_allclose(loaded["estimate"], plain["estimate"], atol=0.05)
+
+
+@pytest.mark.parametrize("names", [list("abcdefgh"), list(range(1, 9))])
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame])
+def test_a_sample_sheet_is_matched_through_its_column_of_names(names, kind):
+    values, design = experiment(limit=False, width=100)
+    expected = differential(values, design, "group").table["estimate"]
+    values.index = names
+    design = design.assign(run_order=[3, 1, 2, 8, 7, 5, 6, 4], sample=names)
+    shuffled = kind(design.iloc[[0, 4, 1, 5, 2, 6, 3, 7]].to_dict("list"))
+    assert_allclose(differential(values, shuffled, "group").table["estimate"], expected)
+    assert_allclose(differential(values, design.drop(columns="sample"), "group").table["estimate"], expected)
+
+
+def test_a_sample_sheet_that_lacks_a_sample_is_refused():
+    values, design = experiment(width=100)
+    values.index = list("abcdefgh")
+    with pytest.raises(InputError, match="column 'sample' has no single row for the samples h"):
+        differential(values, design.assign(sample=list("xgfedcba")), "group")
 
 
 def test_repeats_of_a_subject_are_no_replicates():

@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wideimpute.arrays import Ints
 from wideimpute.data.block import covariates_beside_the_block
+from wideimpute.data.classes import label_text
 from wideimpute.data.frames import open_source
+from wideimpute.data.names import IDENTIFIER, is_named
 from wideimpute.data.roles import recognise_roles
 from wideimpute.data.rules import check_rules
 from wideimpute.data.table import Table
@@ -78,7 +81,10 @@ def _aligned(design: Any, table: Table) -> pd.DataFrame:
     numbered = frame.index.equals(pd.RangeIndex(len(frame)))
     if samples and not numbered and names.is_unique and set(samples) <= set(names):
         return frame.set_axis(names).loc[samples]
-    if not (numbered or samples in ([], list(names), list(map(str, range(len(samples)))))):
+    unnamed = samples == list(map(str, range(len(samples))))
+    if not unnamed and (rows := _rows_by_column(frame, samples)) is not None:
+        return frame.iloc[rows]
+    if not (numbered or unnamed or samples == list(names)):
         strays = [name for name in samples if name not in names] or list(names[names.duplicated()])
         raise InputError(f"the design's index has no single row for the samples {listed(strays)}")
     if len(frame) != table.shape[0]:
@@ -86,3 +92,25 @@ def _aligned(design: Any, table: Table) -> pd.DataFrame:
             f"the design has {len(frame)} rows, but the table has {table.shape[0]} samples in its rows"
         )
     return frame
+
+
+def _rows_by_column(design: pd.DataFrame, samples: list[str]) -> Ints | None:
+    """Find the samples' rows through a column that names most of them, as in a sample sheet."""
+    # A run order holds the same numbers as samples that are merely counted.
+    counted_from_1 = set(samples) == set(map(str, range(1, len(samples) + 1)))
+    columns = {
+        str(title): pd.Index(cells.map(label_text, na_action="ignore").astype(object))
+        for title, cells in design.items()
+        if is_named(IDENTIFIER, str(title)) or not counted_from_1
+    }
+    if any(list(names) == samples for names in columns.values()):
+        return np.arange(len(samples))
+    found = {title: len(set(names) & set(samples)) for title, names in columns.items()}
+    title = max(found, key=found.__getitem__, default=None)
+    if title is None or found[title] <= len(set(samples)) / 2:
+        return None
+    counts = columns[title].value_counts()
+    if strays := [name for name in samples if counts.get(name) != 1]:
+        raise InputError(f"the design's column {title!r} has no single row for the samples {listed(strays)}")
+    rows = {name: row for row, name in enumerate(columns[title])}
+    return np.array([rows[name] for name in samples])

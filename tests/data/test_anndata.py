@@ -117,6 +117,12 @@ def test_counts_become_floats_only_to_hold_gaps():
     np.testing.assert_array_equal(holed.X, np.where(hidden, np.nan, counts.X))
 
 
+def test_masked_cells_are_gaps(adata):
+    expected = WideImputer("mean").fit_transform(adata).X
+    masked = anndata.AnnData(np.ma.masked_equal(np.nan_to_num(adata.X, nan=-999), -999))
+    np.testing.assert_array_equal(WideImputer("mean").fit_transform(masked).X, expected)
+
+
 def test_a_layer_of_a_file(adata, tmp_path):
     adata.write_h5ad(tmp_path / "a.h5ad")
     assert not run(["impute", str(tmp_path / "a.h5ad"), "--layer", "other", "--method", "mean", "-q"])

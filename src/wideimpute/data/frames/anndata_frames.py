@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wideimpute.arrays import Bools, Floats
-from wideimpute.data.frames.base import Filled, narrowed
+from wideimpute.data.frames.base import Filled, narrowed, unmasked
 from wideimpute.data.frames.tables import TableSource
 from wideimpute.data.roles import recognise_roles
 from wideimpute.data.table import Table
@@ -75,7 +75,7 @@ def matrix_of(data: Any, layer: str | None) -> Any:
     """Return X or a layer as a dense array. The zeros of a sparse one are values."""
     check_layer(layer, [name for name in data.layers if name is not None], data.X is not None)
     matrix = data.X if layer is None else data.layers[layer]
-    return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
+    return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else unmasked(matrix))
 
 
 def set_matrix(data: Any, layer: str | None, matrix: Any) -> None:

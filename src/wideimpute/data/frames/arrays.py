@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.utils import check_array
 
 from wideimpute.arrays import Bools
-from wideimpute.data.frames.base import Filled, as_floats, narrowed
+from wideimpute.data.frames.base import Filled, as_floats, narrowed, unmasked
 from wideimpute.data.frames.pandas_frames import PandasSource
 from wideimpute.data.table import Table
 from wideimpute.errors import InputError
@@ -18,8 +18,7 @@ class ArraySource:
     named = False
 
     def __init__(self, data: Any, categorical: Collection[Hashable]) -> None:
-        if isinstance(data, np.ma.MaskedArray):
-            data = np.where(np.ma.getmaskarray(data), np.nan, data.data)
+        data = unmasked(data)
         if isinstance(data, list | tuple):
             data = pd.DataFrame(data).to_numpy() if np.ndim(data) == 2 else np.asarray(data)
         self.mixed = PandasSource(pd.DataFrame(data), categorical) if _has_text(data) else None

@@ -51,6 +51,13 @@ def fill_type(table: Table) -> Any:
     return np.float32 if table.values.dtype == np.float32 and not (rounded or limited) else np.float64
 
 
+def unmasked(data: Any) -> Any:
+    """Turn the masked cells of a masked array into gaps. Anything else stays as it is."""
+    if isinstance(data, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(data), np.nan, data.data)
+    return data
+
+
 def merge_fills(table: Table, fills: Floats, gaps: Bools, positions: Ints, in_place: bool = False) -> Filled:
     """Put the fills in the gaps. None may pass its cell's limits, whatever made it."""
     mask = gaps & ~np.isnan(fills)

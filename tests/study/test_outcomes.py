@@ -68,6 +68,12 @@ def test_shuffled_outcomes_score_as_chance():
     assert "That concordance cannot be told from chance" in str(survival)
 
 
+def test_yes_in_a_column_of_freedom_from_events_is_not_taken_for_the_event():
+    X, _, months, dead = patients()
+    with pytest.raises(InputError, match="which of these marks an event"):
+        compare(X, months, event=pd.Series(np.where(dead, "no", "yes"), name="event_free"), **QUICK)
+
+
 def test_each_coding_of_events_gives_the_same_scores():
     X, _, months, dead = patients()
     expected = compare(X, months, event=dead, **QUICK).scores

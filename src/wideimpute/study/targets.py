@@ -18,7 +18,7 @@ _MOST_GRADES = 5
 _HAPPENED = re.compile(r"(1 )?(yes|y|event|dead|death|died|deceased|relapsed?|recurred|progress(ed|ion))")
 _EVENT_CODES = (({"0", "1"}, "1"), ({"False", "True"}, "True"), ({"1", "2"}, "2"))
 """The codings that R's Surv() takes, each with the code of an event."""
-_REVERSED = re.compile(r"\b(cens|cnsr|censor\w*|alive|living|survived)\b")
+_REVERSED = re.compile(r"\b(cens|cnsr|censor\w*|alive|living|survived|free)\b")
 
 
 def read_outcome(

@@ -77,6 +77,18 @@ def test_a_missed_visit_is_filled_as_well_as_by_the_subjects_mean():
     assert error(filled, values, gappy) < error(means, values, gappy)
 
 
+def test_a_frame_brings_or_lacks_the_subjects_that_training_had_as_annotations(recwarn):
+    values, subjects = visits()
+    table = table_of(scattered(values), subject=subjects)
+    imputer = WideImputer().fit(table)
+    frame = pd.DataFrame(table.values, columns=table.columns)
+    filled = imputer.transform(frame.assign(subject=subjects))
+    assert not recwarn
+    np.testing.assert_array_equal(filled, imputer.transform(table).values)
+    with pytest.warns(NewRowsWarning, match="lack the subjects' column 'subject'"):
+        imputer.transform(frame)
+
+
 def test_a_new_row_depends_on_its_own_subject_alone(tmp_path):
     values, subjects = visits()
     table = table_of(scattered(values), subject=[f"patient-{number}" for number in subjects])

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,7 +34,7 @@ class Matched(NamedTuple):
         return self.gaps if to_fill is None else self.gaps & to_fill[self.positions] & (self.positions >= 0)
 
 
-def match(X: Any, schema: Schema, layer: str | None = None) -> Matched:
+def match(X: Any, schema: Schema, layer: str | None, uses_subjects: bool) -> Matched:
     # A model that was fitted on a layer also fills frames and files.
     layer = layer if is_anndata(X) else None
     source = open_source(
@@ -43,7 +43,7 @@ def match(X: Any, schema: Schema, layer: str | None = None) -> Matched:
     given = with_trained_design(source.table, schema.subject, schema.batch)
     count = len(schema.columns)
     if source.named and schema.named:
-        positions = match_columns(schema.columns, given.columns)
+        positions = match_columns(schema.columns, given.columns, (schema.subject, schema.batch))
     elif given.shape[1] == count:
         positions = np.arange(count)
     else:
@@ -53,13 +53,20 @@ def match(X: Any, schema: Schema, layer: str | None = None) -> Matched:
     for column in np.flatnonzero(np.isin(positions, source.inert)):
         if column not in schema.inert:
             raise InputError(f"column {schema.columns[column]!r} now holds neither numbers nor labels")
+    if uses_subjects and given.roles.subject is None and schema.subject not in schema.columns:
+        _warn(f"the new rows lack the subjects' column {schema.subject!r}, so each is filled by itself")
     table = arrange(given, positions, schema)
     report_far_values(table.values, schema)
     return Matched(source, table, positions, given.gaps[:, positions] | (positions < 0))
 
 
-def match_columns(trained: Sequence[Hashable], given: Sequence[Hashable]) -> Ints:
-    """Return where each training column is among the given ones, or -1. Repeated names match in order."""
+def match_columns(
+    trained: Sequence[Hashable], given: Sequence[Hashable], design: Collection[Hashable] = ()
+) -> Ints:
+    """Return where each training column is among the given ones, or -1. Repeated names match in order.
+
+    The `design` columns are used even if training had them as annotations.
+    """
     if trained == given:
         return np.arange(len(trained))
     places = {key: position for position, key in enumerate(_keys(given))}
@@ -71,8 +78,8 @@ def match_columns(trained: Sequence[Hashable], given: Sequence[Hashable]) -> Int
         )
     if absent:
         _warn(f"columns absent from the new rows, and taken as gaps: {listed(absent)}")
-    if places:
-        _warn(f"columns not in training, and not used: {listed([name for name, _ in places])}")
+    if extra := [name for name, _ in places if name not in design]:
+        _warn(f"columns not in training, and not used: {listed(extra)}")
     return positions
 
 

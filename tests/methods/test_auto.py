@@ -196,6 +196,33 @@ def test_raw_intensities_are_filled_as_their_logarithms_are():
     )
 
 
+@pytest.mark.parametrize(("samples", "slips"), [(6, 1), (6, 3), (12, 2), (60, 4)])
+def test_lost_decimal_marks_in_a_wide_row_spoil_no_fill(samples, slips):
+    rng = np.random.default_rng(0)
+    table = rng.normal(rng.normal(20, 2, 500), 0.5, (samples, 500))
+    truth = table[0, :slips].copy()
+    table[0, :slips] = np.nan
+    slipped = 1 + samples // 30
+    table[1 : 1 + slipped, :slips] *= 1000
+    imputer = WideImputer()
+    assert imputer.fit_transform(table)[0, :slips] == pytest.approx(truth, abs=2)
+    assert imputer.diagnostics_["outliers"].sum() == slipped * slips
+
+
+def test_the_markers_of_a_rare_subgroup_are_believed():
+    table = np.random.default_rng(0).normal(size=(300, 500))
+    table[:8, :4] += 100
+    table[0, 0] = np.nan
+    assert WideImputer().fit_transform(table)[0, 0] == pytest.approx(100, abs=10)
+
+
+def test_a_row_that_is_extreme_in_many_columns_is_believed():
+    table = np.random.default_rng(0).normal(size=(40, 500))
+    table[1, :50] += 1000
+    table[0, 0] = np.nan
+    assert not WideImputer().fit(table).diagnostics_["outliers"].any()
+
+
 @pytest.mark.parametrize("size", [100, -1e12])
 def test_one_wild_cell_spoils_no_fill(size):
     truth, gappy = correlated(50, 40)

@@ -130,10 +130,11 @@ def _take_roots(values: Floats, candidates: Bools, transform: Transform) -> None
     columns = np.flatnonzero(candidates)
     if not len(columns):
         return
-    _, (least, low, lower_quartile, upper_quartile, high, greatest) = order_statistics(values[:, columns])
+    ordered = order_statistics(values[:, columns])
+    low, high = ordered.usual_low, ordered.usual_high
     # Where many cells sit at one end, as in a column of 0 and 1, squaring a predicted root would bias it.
-    rising = (least >= 0) & (lower_quartile > least)
-    falling = (greatest <= 0) & (upper_quartile < greatest)
+    rising = (ordered.least >= 0) & (ordered.lower_quartile > ordered.least)
+    falling = (ordered.greatest <= 0) & (ordered.upper_quartile < ordered.greatest)
     roots = (rising | falling) & (low < high)
     inner = np.clip(values[:, columns[roots]], low[roots], high[roots])
     centre, spread = mean_and_spread(inner)

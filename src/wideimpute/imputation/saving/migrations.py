@@ -19,6 +19,8 @@ def _from_1(header: dict[str, Any], arrays: dict[str, Any]) -> None:
         if f"{at}owners" in arrays:
             arrays.update({at + new: arrays.pop(at + old) for old, new in _MOVED_IN_2.items()})
             arrays[f"{at}transform/offset"] = np.zeros_like(arrays[f"{at}transform/unit"])
+            for end, endless in {"gross_low": -np.inf, "gross_high": np.inf}.items():
+                arrays[f"{at}standardisation/{end}"] = np.full_like(arrays[f"{at}transform/unit"], endless)
             arrays[f"{at}shared"] = arrays[f"{at}loading/references"] = np.empty(0, np.int32)
             arrays[f"{at}loading/levels"] = np.empty(0)
             arrays[f"{at}loading/steady"] = arrays[f"{at}loading/usual"] = np.array(0)

@@ -32,7 +32,7 @@ from wideimpute.stats.censoring import DropoutCurve
 
 KEYS: dict[type, tuple[str, ...]] = {
     Transform: ("power", "offset", "unit"),
-    Standardisation: ("centre", "spread", "usual_low", "usual_high"),
+    Standardisation: ("centre", "spread", "usual_low", "usual_high", "gross_low", "gross_high"),
     Loading: ("references", "levels", "steady", "usual"),
     Encoding: (
         "constants",

@@ -140,7 +140,7 @@ def differential(
     X : array, pandas or polars frame, Table or AnnData
         Samples in rows, with the gaps unfilled.
     design : DataFrame, optional
-        A row for each sample, matched by index if both have one. A Table or AnnData brings its own.
+        A row for each sample, matched by name if both sides have names. A Table or AnnData brings its own.
     formula : str, optional
         Such as "group + age" or "group * sex". The first variable and its interactions are tested.
         By default the Table's target, or the recognised group.
@@ -287,7 +287,8 @@ def compare(
     X : array, pandas or polars frame, AnnData or Table
     y : array-like or str, optional
         Each row's class, number or follow-up time, or the name of the column that holds it. Rows without
-        one are set aside. Without `y`, methods are ranked by imputation error alone.
+        one are set aside. Without `y`, methods are ranked by imputation error alone. A Series is
+        matched to the samples by its index, here and in `event` and `groups`.
     event : array-like or str, optional
         Whether the follow-up time `y` ended in the event (1 or True) or was censored.
     groups : array-like or str, optional

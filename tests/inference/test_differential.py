@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def by_feature(result):
 
 @pytest.mark.parametrize(
     ("formula", "subject", "theirs"),
-    [(name, None, name) for name in LIMMA["expected"]] + [("group", "pair", "group + pair")],
+    [(name, "none", name) for name in LIMMA["expected"]] + [("group", "pair", "group + pair")],
 )
 def test_a_complete_table_agrees_with_limma(formula, subject, theirs):
     values = pd.DataFrame(2 ** np.array(LIMMA["values"]))
@@ -86,6 +87,65 @@ def test_a_sample_sheet_that_lacks_a_sample_is_refused():
     values.index = list("abcdefgh")
     with pytest.raises(InputError, match="column 'sample' has no single row for the samples h"):
         differential(values, design.assign(sample=list("xgfedcba")), "group")
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame])
+def test_samples_that_a_column_of_the_table_names_are_matched(kind):
+    values, design = experiment(limit=False, width=100)
+    expected = differential(values, design, "group").table["estimate"]
+    values, design = (
+        kind(frame.assign(sample=list("abcdefgh")).to_dict("list"))
+        for frame in (values.add_prefix("p"), design)
+    )
+    assert_allclose(differential(values, design[::-1], "group").table["estimate"], expected)
+
+
+def test_a_design_that_may_be_in_another_order_is_refused():
+    values, design = experiment(width=100)
+    for table, rows in ((values[::-1], design), (values, design[::-1])):
+        with pytest.raises(InputError, match="sort both by their index"):
+            differential(table, rows, "group")
+    values.index = [f"WT.{number}" for number in range(8)]
+    with pytest.raises(InputError, match=r"holds WT-0.*the samples are WT\.0"):
+        differential(values, design.assign(Run=[f"WT-{number}" for number in range(8)]), "group")
+
+
+def test_stray_spaces_make_no_group_and_a_column_of_pairs_is_recognised():
+    values, _ = experiment(width=100)
+    design = {"time": ["pre", "pre "] * 2 + ["post"] * 4, "pair": [*"abcd", *(f"{name} " for name in "abcd")]}
+    assert "post vs pre: tested within subjects (see subject=)." in differential(values, design, "time").notes
+
+
+@pytest.mark.parametrize(
+    ("spoil", "caution"),
+    [
+        (lambda values: values.fillna(0), "look like gaps"),
+        (
+            lambda values: values.mask(np.outer(values.index == 1, values.columns % 8 > 0)),
+            "fewer values.*: 1\\.",
+        ),
+        (
+            lambda values: values.T.assign(x=values.iloc[7].to_numpy()[::-1]).drop(columns=7).T,
+            "Far from.*: x\\.",
+        ),
+    ],
+)
+def test_a_fault_in_the_samples_is_named(spoil, caution):
+    values, design = experiment()
+    assert not differential(values, design, "group").cautions
+    (said,) = differential(spoil(values), design, "group").cautions
+    assert re.search(caution, said)
+
+
+def test_groups_that_differ_only_in_case_are_pointed_out():
+    design = {"group": ["ctrl", "ctrl", "Ctrl", "Ctrl"] + ["treated"] * 4}
+    assert "Ctrl, ctrl" in differential(experiment(width=100)[0], design, "group").cautions[0]
+
+
+def test_a_series_in_place_of_a_name_is_refused():
+    values, design = experiment(width=100)
+    with pytest.raises(InputError, match="batch= takes names of columns, not a Series"):
+        differential(values, design, "group", batch=design["group"])
 
 
 def test_repeats_of_a_subject_are_no_replicates():

@@ -74,6 +74,20 @@ def test_yes_in_a_column_of_freedom_from_events_is_not_taken_for_the_event():
         compare(X, months, event=pd.Series(np.where(dead, "no", "yes"), name="event_free"), **QUICK)
 
 
+def test_a_series_is_matched_to_the_samples_by_its_index():
+    X, _, months, dead = patients()
+    names = [f"p{row}" for row in range(len(X))]
+    X, months, dead = pd.DataFrame(np.asarray(X), names), pd.Series(months, names), pd.Series(dead, names)
+    expected = compare(X, months, event=dead, **QUICK).scores
+    found = compare(X, months.sort_values(), event=dead[::-1], **QUICK).scores
+    pd.testing.assert_frame_equal(found, expected)
+    numbers = np.random.default_rng(0).permutation(len(X))
+    shuffled = X.set_axis(numbers).assign(sample=names), months.set_axis(numbers)
+    pd.testing.assert_frame_equal(compare(*shuffled, event=dead.to_numpy(), **QUICK).scores, expected)
+    with pytest.raises(InputError, match="target's index has no single row for the samples p0"):
+        compare(X, months.rename({"p0": "q"}), event=dead, **QUICK)
+
+
 def test_each_coding_of_events_gives_the_same_scores():
     X, _, months, dead = patients()
     expected = compare(X, months, event=dead, **QUICK).scores

@@ -18,7 +18,7 @@ IDENTIFIER = re.compile(
 )
 _CODE = r"( ?(id|no|nr|num|number|name|code|bar ?code))?"
 SUBJECT = re.compile(
-    rf"(subject|subj|patient|participant|donor|individual|volunteer|person|animal|mouse|rat){_CODE}"
+    rf"(subject|subj|patient|participant|donor|individual|volunteer|person|animal|mouse|rat|pair){_CODE}"
     r"|(case|pat|pt) ?id|ptid|usubjid|mrn|rid|eid"
 )
 BATCH = re.compile(
@@ -61,7 +61,7 @@ CONTROL = re.compile(
 _CONTROL_GROUP = re.compile(r"\b(controls?|ctrls?|ctl|healthy|hc|wild ?type|wt)\d*\b")
 _BASELINE = re.compile(
     r"\b(normal|placebo|vehicle|dmso|untreated|sham|mock|baseline|reference|naive|unaffected|benign|negative|neg)\b"
-    r"|^(no|non|not|none)\b|^nonresponder"
+    r"|^(no|non|not|none)\b|^nonresponder|^(pre|before)( (treatment|dose|op))?$"
 )
 CONTROL_IN_NAME = re.compile(r"(.* )?(qc|blank)\d*( .*)?")
 _WORD = re.compile(r"[^\W_]+")

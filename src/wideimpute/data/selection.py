@@ -59,6 +59,8 @@ def select(setting: str, selectors: Iterable[Hashable], columns: Sequence[Hashab
         named.setdefault(text, []).append(position)
     picked: list[int] = []
     for given in [selectors] if isinstance(selectors, str) else selectors:
+        if not isinstance(given, Hashable):
+            raise InputError(f"{option(setting)} takes names of columns, not a {type(given).__name__}")
         if given in columns:
             picked += [position for position, column in enumerate(columns) if column == given]
             continue

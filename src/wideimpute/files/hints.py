@@ -8,10 +8,11 @@ from wideimpute.data import names
 from wideimpute.data.block import outside_the_block
 from wideimpute.data.classes import are_classes
 from wideimpute.data.table import Table
+from wideimpute.data.zeros import suspect_zeros
 from wideimpute.errors import counted, listed, option
 from wideimpute.files.layouts.layout import Layout, layout_of
 from wideimpute.files.layouts.roles import VariableRole
-from wideimpute.files.layouts.suspects import advice_on, first_code, suspect_zeros
+from wideimpute.files.layouts.suspects import advice_on, first_code
 
 
 def reading_warnings(table: Table) -> list[str]:

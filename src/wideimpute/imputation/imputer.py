@@ -249,7 +249,7 @@ class WideImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # typ
         Parameters
         ----------
         groups : array-like of shape (n_samples,), optional
-            Each training row's group, for the column `absent_from`. Nothing is fitted on it.
+            Each training row's group, in their order, for the column `absent_from`. Nothing is fitted on it.
 
         Returns
         -------

@@ -11,6 +11,7 @@ from wideimpute.checks import check_choice, check_number
 from wideimpute.data.table import Table
 from wideimpute.inference.design import ExperimentalDesign, Question, build_design, model_terms
 from wideimpute.inference.detection import dropout_points
+from wideimpute.inference.faults import input_cautions
 from wideimpute.inference.measurements import Prepared, prepare
 from wideimpute.inference.notes import cautions, design_notes, value_notes
 from wideimpute.inference.results import contrast_results
@@ -91,7 +92,7 @@ def analyse(table: Table, question: Question, settings: Settings) -> Analysis:
             *design_notes(design, strata),
             *value_notes(table, prepared, facts),
         ],
-        cautions(results, facts),
+        [*input_cautions(table, design, data), *cautions(results, facts)],
         facts,
         pd.DataFrame(np.where(data.observed, data.values, np.nan).T, table.samples, names),
         _samples(design, prepared),

@@ -1,17 +1,15 @@
 """Whatever the user hands in, as a table whose annotations are the design."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from wideimpute.arrays import Ints
+from wideimpute.data.alignment import matching_rows
 from wideimpute.data.block import covariates_beside_the_block
-from wideimpute.data.classes import label_text
 from wideimpute.data.frames import open_source
-from wideimpute.data.names import IDENTIFIER, is_named
 from wideimpute.data.roles import recognise_roles
 from wideimpute.data.rules import check_rules
 from wideimpute.data.table import Table
@@ -28,8 +26,9 @@ def with_design(
     own = design is None
     if own and table.annotations is None:
         raise InputError("the samples have no annotations: give a design, with a row for each sample")
-    annotations = (table.annotations if own else _aligned(design, table)).rename(columns=str)  # type: ignore[union-attr]
+    annotations = (table.annotations if own else _aligned(design, X, table)).rename(columns=str)  # type: ignore[union-attr]
     annotations = annotations.loc[:, ~annotations.columns.duplicated()].infer_objects()
+    annotations = annotations.apply(_stripped)
     roles = recognise_roles(annotations, subject=subject, batch=batch)
     if own:
         roles = table.roles._replace(
@@ -73,20 +72,12 @@ def without_covariates(table: Table) -> tuple[Table, list[str]]:
     return table.select_columns(np.flatnonzero(~outside)), [note]
 
 
-def _aligned(design: Any, table: Table) -> pd.DataFrame:
-    """Match rows by name if both sides name them, and else by position."""
+def _aligned(design: Any, X: Any, table: Table) -> pd.DataFrame:
     frame = pd.DataFrame(design.to_dict(as_series=False) if hasattr(design, "collect_schema") else design)
-    names = frame.index.map(str)
-    samples = list(table.samples or ())
-    numbered = frame.index.equals(pd.RangeIndex(len(frame)))
-    if samples and not numbered and names.is_unique and set(samples) <= set(names):
-        return frame.set_axis(names).loc[samples]
-    unnamed = samples == list(map(str, range(len(samples))))
-    if not unnamed and (rows := _rows_by_column(frame, samples)) is not None:
+    parts = design.values() if isinstance(design, Mapping) else [design]
+    indexed = any(isinstance(part, pd.DataFrame | pd.Series) for part in parts)
+    if (rows := matching_rows(X, table, frame, "design", indexed)) is not None:
         return frame.iloc[rows]
-    if not (numbered or unnamed or samples == list(names)):
-        strays = [name for name in samples if name not in names] or list(names[names.duplicated()])
-        raise InputError(f"the design's index has no single row for the samples {listed(strays)}")
     if len(frame) != table.shape[0]:
         raise InputError(
             f"the design has {len(frame)} rows, but the table has {table.shape[0]} samples in its rows"
@@ -94,23 +85,7 @@ def _aligned(design: Any, table: Table) -> pd.DataFrame:
     return frame
 
 
-def _rows_by_column(design: pd.DataFrame, samples: list[str]) -> Ints | None:
-    """Find the samples' rows through a column that names most of them, as in a sample sheet."""
-    # A run order holds the same numbers as samples that are merely counted.
-    counted_from_1 = set(samples) == set(map(str, range(1, len(samples) + 1)))
-    columns = {
-        str(title): pd.Index(cells.map(label_text, na_action="ignore").astype(object))
-        for title, cells in design.items()
-        if is_named(IDENTIFIER, str(title)) or not counted_from_1
-    }
-    if any(list(names) == samples for names in columns.values()):
-        return np.arange(len(samples))
-    found = {title: len(set(names) & set(samples)) for title, names in columns.items()}
-    title = max(found, key=found.__getitem__, default=None)
-    if title is None or found[title] <= len(set(samples)) / 2:
-        return None
-    counts = columns[title].value_counts()
-    if strays := [name for name in samples if counts.get(name) != 1]:
-        raise InputError(f"the design's column {title!r} has no single row for the samples {listed(strays)}")
-    rows = {name: row for row, name in enumerate(columns[title])}
-    return np.array([rows[name] for name in samples])
+def _stripped(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Take off stray spaces, as reading a file does, so that they make no group or subject of their own."""
+    padded = {cell: cell.strip() for cell in column if isinstance(cell, str) and cell != cell.strip()}
+    return column.astype(object).replace(padded) if padded else column

@@ -46,6 +46,11 @@ def stratify(design: ExperimentalDesign) -> list[Stratum]:
             units = f"{len(stratum.regressors.matrix)} {'samples' if stratum.units is None else 'subjects'}"
             raise InputError(
                 f"the model {design.formula} fits the {units} exactly, so no variance can be estimated"
+                + (
+                    f"; it also allows for {design.subject.name} (see {option('subject')})"
+                    if design.subject
+                    else ""
+                )
             )
     return strata
 

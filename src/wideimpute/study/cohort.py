@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wideimpute.arrays import Ints
+from wideimpute.data.alignment import matching_rows
 from wideimpute.data.frames import is_annotated, open_source
 from wideimpute.data.repeats import link_pairs, near_duplicates
 from wideimpute.data.roles import may_be_outcome, outcome_columns
@@ -97,8 +98,9 @@ def gather(
     table = open_source(X, layer=layer).table
     check_rules(table.unmeasured, table.columns, table.annotations)
     singly = denies(groups, known_names(table))
-    y, event = _column(table, asked.y, "target"), _column(table, asked.event, "event")
-    given = _column(table, None if singly else groups, "groups")
+    y = _column(X, table, asked.y, "target")
+    event = _column(X, table, asked.event, "event")
+    given = _column(X, table, None if singly else groups, "groups")
     named = [cells for cells in (y, event, given) if cells is not None]
     rows = _usable_rows(table, named)
     target = y.name if y is not None and isinstance(y.name, str) else None
@@ -199,10 +201,14 @@ def _features(table: Table, taken: set[str]) -> tuple[Ints, tuple[Hashable, ...]
     return np.flatnonzero(kept), tuple(table.columns[column] for column in naming)
 
 
-def _column(table: Table, given: Any, role: str) -> "pd.Series[Any] | None":
+def _column(X: Any, table: Table, given: Any, role: str) -> "pd.Series[Any] | None":
     if given is None:
         return None
-    given = _named_column(table, given, role) if isinstance(given, str) else given
+    if isinstance(given, str):
+        given = _named_column(table, given, role)
+    elif isinstance(given, pd.Series | pd.DataFrame):
+        rows = matching_rows(X, table, pd.DataFrame(index=given.index), role, indexed=True)
+        given = given if rows is None else given.iloc[rows]
     name, cells = getattr(given, "name", None), np.asarray(given, object)
     if cells.shape not in ((table.shape[0],), (table.shape[0], 1)):
         raise InputError(

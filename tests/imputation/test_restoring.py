@@ -140,3 +140,17 @@ def test_parquet_keeps_the_order_of_categories_and_takes_string_views(tmp_path):
     assert filled.to_pylist()[1] == ARROW_FILLS
     assert filled.schema == pq.read_schema(tmp_path / "t.parquet")
     assert filled["grade"].chunk(0).dictionary.to_pylist() == ["z", "a"]
+
+
+@pytest.mark.parametrize("flags", [[True, None], [False, None], [None, None]])
+def test_truth_values_that_a_file_spelt_stay_boolean_in_rows_that_lack_one(flags):
+    dose = np.arange(40.0)
+    training = pd.DataFrame({"dose": dose, "ill": np.where(dose < 20, "False", "True")})
+    new = pd.DataFrame(
+        {"dose": [30.0, 39.0 if flags[0] is False else 0.0], "ill": pd.array(flags, "boolean")}
+    )
+    imputer = WideImputer().fit(training)
+    assert imputer.transform(pl.from_pandas(new))["ill"].dtype == pl.Boolean
+    filled = imputer.transform(new)["ill"]
+    assert filled.dtype == "boolean"
+    assert filled[1] == (flags[0] is False)

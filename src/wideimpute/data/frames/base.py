@@ -113,10 +113,11 @@ def narrowed(numbers: Floats, dtype: Any) -> Any:
     return np.clip(np.rint(numbers), np.iinfo(dtype).min, greatest).astype(dtype)
 
 
-def factorised(cells: Any) -> tuple[Floats, tuple[Any, ...]]:
+def factorised(cells: Any, boolean: bool = False) -> tuple[Floats, tuple[Any, ...]]:
     """Return level codes and labels. Labels are sorted, so that the kind of frame changes no fill."""
     codes, labels = pd.factorize(np.asarray(cells, dtype=object), sort=True)
-    return np.where(codes < 0, np.nan, codes), tuple(labels)
+    # A boolean column without values still shows how its fills must be spelt.
+    return np.where(codes < 0, np.nan, codes), tuple(labels) or ((False, True) if boolean else ())
 
 
 def declared_columns(categorical: Collection[Hashable], names: Sequence[Hashable]) -> set[int]:

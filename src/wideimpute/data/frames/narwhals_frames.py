@@ -33,7 +33,7 @@ class NarwhalsSource:
             if dtype.is_numeric():
                 values[:, column] = cells.cast(nw.Float64).to_numpy()
             elif dtype in (nw.String, nw.Categorical, nw.Enum, nw.Boolean):
-                values[:, column], levels[column] = factorised(cells.to_list())
+                values[:, column], levels[column] = factorised(cells.to_list(), boolean=dtype == nw.Boolean)
                 if dtype == nw.String and column not in declared:
                     refuse_stray_words(cells.name, levels[column])
             elif not (dtype == nw.Unknown and cells.is_null().all()):

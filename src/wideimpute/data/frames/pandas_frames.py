@@ -120,7 +120,7 @@ def _read(cells: "pd.Series[Any]", declared: bool) -> tuple[Floats | None, tuple
         return pd.to_numeric(cells).to_numpy(np.float64, na_value=np.nan), None
     if kind not in _LABELS or (kind.startswith("mixed") and not all(map(is_hashable, cells))):
         return None, None
-    codes, labels = factorised(cells)
+    codes, labels = factorised(cells, boolean=cells.dtype.kind == "b")
     if not declared and kind != "categorical":
         refuse_stray_words(cells.name, labels)
     return codes, labels

@@ -32,6 +32,29 @@ def lose(truth, kind, seed=0):
     return np.where(low | (rng.random(truth.shape) < 0.08), np.nan, truth)
 
 
+@pytest.mark.parametrize("rows", [300, 3000])
+def test_a_limit_in_some_columns_leaves_the_others_gaps_random(rows):
+    truth = intensities(rows=rows, columns=100)
+    low = (truth < np.quantile(truth, 0.2, axis=0)) & (np.arange(100) % 5 == 2)
+    accidents = (np.random.default_rng(1).random(truth.shape) < 0.01) & ~low.any(axis=0)
+    imputer = WideImputer()
+    errors = (imputer.fit_transform(np.where(low | accidents, np.nan, truth)) - truth) / truth.std(axis=0)
+    assert imputer.mechanism_.kind == "per column"
+    assert abs(errors[accidents].mean()) < 0.1
+    assert abs(errors[low].mean()) < 0.2
+
+
+def test_a_column_that_is_blank_in_many_new_rows_is_pointed_out(recwarn):
+    gappy = lose(intensities(rows=120), "shared")
+    imputer = WideImputer().fit(gappy[:80])
+    imputer.transform(gappy[80:])
+    assert not recwarn
+    column = np.isnan(gappy).sum(axis=0).argmin()
+    gappy[80:, column] = np.nan
+    with pytest.warns(NewRowsWarning, match=f"blank in all 40 new rows.*: {column}\\."):
+        imputer.transform(gappy[80:])
+
+
 def marked(truth, share, stated=True):
     limits = np.broadcast_to(np.quantile(truth, share, axis=0), truth.shape)
     low = (truth < limits) & (np.arange(truth.shape[1]) % 3 == 0)

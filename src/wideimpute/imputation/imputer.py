@@ -199,7 +199,7 @@ class WideImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # typ
         check_is_fitted(self)
         if nw.dependencies.is_dask_dataframe(X):
             return transform_partitions(self, X)
-        new = match(X, self._saved.schema, self.layer, self._saved.model.fills_visits())
+        new = match(X, self._saved.schema, self._saved.model, self.layer)
         return self._restore(new, self._saved.model.fill(new.table, new.positions < 0))
 
     def uncertainty(self, X: Any, level: float = 0.95) -> pd.DataFrame:
@@ -229,7 +229,7 @@ class WideImputer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # typ
         0       7        2  at random
         """
         check_is_fitted(self)
-        new = match(X, self._saved.schema, self.layer, self._saved.model.fills_visits())
+        new = match(X, self._saved.schema, self._saved.model, self.layer)
         prediction = self._saved.model.predict(new.table, new.positions < 0)
         quantiles = self._quantiles()
         if quantiles is None:

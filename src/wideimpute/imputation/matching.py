@@ -15,6 +15,7 @@ from wideimpute.data.frames.base import Source
 from wideimpute.data.table import Table, with_stated_limits
 from wideimpute.errors import InputError, NewRowsWarning, listed
 from wideimpute.imputation.design_roles import with_trained_design
+from wideimpute.imputation.models import Model
 from wideimpute.imputation.schema import Schema
 
 
@@ -34,7 +35,7 @@ class Matched(NamedTuple):
         return self.gaps if to_fill is None else self.gaps & to_fill[self.positions] & (self.positions >= 0)
 
 
-def match(X: Any, schema: Schema, layer: str | None, uses_subjects: bool) -> Matched:
+def match(X: Any, schema: Schema, model: Model, layer: str | None) -> Matched:
     # A model that was fitted on a layer also fills frames and files.
     layer = layer if is_anndata(X) else None
     source = open_source(
@@ -53,10 +54,17 @@ def match(X: Any, schema: Schema, layer: str | None, uses_subjects: bool) -> Mat
     for column in np.flatnonzero(np.isin(positions, source.inert)):
         if column not in schema.inert:
             raise InputError(f"column {schema.columns[column]!r} now holds neither numbers nor labels")
-    if uses_subjects and given.roles.subject is None and schema.subject not in schema.columns:
+    if model.fills_visits() and given.roles.subject is None and schema.subject not in schema.columns:
         _warn(f"the new rows lack the subjects' column {schema.subject!r}, so each is filled by itself")
     table = arrange(given, positions, schema)
     report_far_values(table.values, schema)
+    if blank := [
+        schema.columns[column] for column in np.flatnonzero(model.unlikely_blanks(table, positions < 0))
+    ]:
+        _warn(
+            f"columns blank in all {table.shape[0]:,} new rows, and filled as possibly low: {listed(blank)}. "
+            "If they were not measured, drop them from the new rows"
+        )
     return Matched(source, table, positions, given.gaps[:, positions] | (positions < 0))
 
 
@@ -145,7 +153,13 @@ def _respelt(labels: tuple[Any, ...], given: tuple[Any, ...] | None, observed: b
         spelt = tuple(map(_meaning, labels)) if observed else labels
     else:
         known, others = set(given), {_meaning(label): label for label in given}
-        spelt = tuple(label if label in known else others.get(_meaning(label), label) for label in labels)
+        # A few rows may lack a label, which is then spelt like the rest.
+        unseen = (
+            _meaning if given and not any(isinstance(label, str) for label in given) else lambda same: same
+        )
+        spelt = tuple(
+            label if label in known else others.get(_meaning(label), unseen(label)) for label in labels
+        )
     return spelt if len(set(spelt)) == len(labels) else labels
 
 

@@ -42,6 +42,10 @@ class Model(ABC):
         """Return each sample's offset from the others where that is far, and else 0."""
         return np.zeros(table.shape[0])
 
+    def unlikely_blanks(self, table: Table, absent: Bools) -> Bools:
+        """Mark the columns that may be filled as low, though blank in too many rows for a limit."""
+        return np.zeros(table.shape[1], bool)
+
     def fills_visits(self) -> bool:
         """Tell whether a sample without values is filled from its subject's others."""
         return False

@@ -27,8 +27,11 @@ from wideimpute.preprocessing.encoding import Encoding
 from wideimpute.preprocessing.loading import far_offsets
 from wideimpute.preprocessing.transform import Transform
 from wideimpute.runtime.threads import workers
+from wideimpute.stats.censoring import DropoutCurve
 
 _LEAST_BLOCK = 5
+_LEAST_GAP_RATE, _BY_CHANCE = 0.5, 1e-6
+"""A feature may be absent from a few alike rows, so a blank column takes twenty to be unlikely."""
 
 
 @dataclass
@@ -58,6 +61,10 @@ class RegressionModel(Model):
         chained[self.encoding.shared] = self.population is None or not self.population.alone
         return chained
 
+    @property
+    def _curve(self) -> DropoutCurve | None:
+        return self.chain.sweeps[-1].curve if self.population is None else self.population.curve
+
     def fill(self, table: Table, absent: Bools) -> Floats:
         with workers(self.chain.threads, interruptible=False):
             return self._replay(table, absent, keep_variances=False).fills(fill_type(table))
@@ -85,7 +92,7 @@ class RegressionModel(Model):
     def conclude(self, posterior: Posterior, table: Table) -> Prediction:
         """Take the chain's fills on to the final ones."""
         rows, evidence = posterior.rows, posterior.evidence
-        curve = self.chain.sweeps[-1].curve if self.population is None else self.population.curve
+        curve = self._curve
         if self.population is not None and not self.population.alone:
             self.population.fill(rows, evidence)
         _inflate_unmeasured(rows, evidence, self.chained)
@@ -130,6 +137,16 @@ class RegressionModel(Model):
             return super().far_loadings(table)
         offsets = encoding.loading.measure(encoding.transformed(table.values))
         return far_offsets(offsets, float(np.median(encoding.shared_spreads)))
+
+    def unlikely_blanks(self, table: Table, absent: Bools) -> Bools:
+        blank = super().unlikely_blanks(table, absent)
+        if self._curve is not None and len(self.coverage.gap_rates):
+            blank[self.encoding.owners[self._curve.random_rate < 1]] = True
+            blank &= table.plain_gaps.all(axis=0)
+            blank &= np.maximum(self.coverage.gap_rates, _LEAST_GAP_RATE) ** table.shape[0] < _BY_CHANCE
+        if blank.any():
+            blank &= ~self.coverage.unmeasured(table, absent, self.rules).all(axis=0)
+        return blank
 
     def fills_visits(self) -> bool:
         return self.visits is not None

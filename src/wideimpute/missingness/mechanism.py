@@ -7,6 +7,7 @@ import numpy as np
 from wideimpute.arrays import Floats, Indices, Singles
 from wideimpute.missingness.dropout import OwnLimits, SharedLimit, fit_limit, own_limits
 from wideimpute.missingness.evidence import Evidence
+from wideimpute.missingness.limited import probability_limited
 from wideimpute.missingness.signs import BETWEEN_SIGN, Forecast, GapSample, level_sign
 from wideimpute.stats.censoring import DropoutCurve, flat_curve, low_given_gap
 
@@ -128,20 +129,27 @@ def _choose(sample: GapSample, forced: bool) -> Finding:
 
 def _per_column(sample: GapSample, forced: bool) -> Finding:
     """Take each column's least value for its limit, and fit the rate of random gaps by EM."""
-    curve, shifts = hard_limits(sample.design, sample.evidence)
-    sample.evidence.batch_shifts = shifts
-    numeric = slice(len(sample.evidence.encoding.numeric))
+    evidence = sample.evidence
+    curve, shifts = hard_limits(sample.design, evidence)
+    evidence.batch_shifts = shifts
+    numeric = np.arange(len(evidence.encoding.numeric), dtype=np.int32)
     most = _LEAST_RATE if forced else sample.most_random_rate()
+    limited = np.ones(len(numeric))
+    if not forced:
+        gaps = np.count_nonzero(evidence.plain(numeric), axis=0)
+        limited = probability_limited(gaps, np.count_nonzero(~evidence.gaps[:, : len(numeric)], axis=0), most)
     rate = most
     for _ in range(_TURNS):
         curve.random_rate[numeric] = rate
         below = sample.probability_low(curve)
+        lost = below * limited[sample.columns, None]
         for _ in range(30):
-            by_chance = 1 - low_given_gap(rate, below)
+            by_chance = 1 - low_given_gap(rate, lost)
             rate = float(np.clip(sample.share_of_cells(by_chance * sample.gaps), _LEAST_RATE, most))
-    curve.random_rate[numeric] = rate
-    gain, low_share = sample.judge(rate, below)
-    return Finding(Mechanism("per column", low_share), curve, shifts, gain)
+    # This scales a gap's odds of being low by the probability that its column has a limit at all.
+    curve.random_rate[numeric] = rate / (rate + (1 - rate) * limited)
+    mechanism = Mechanism("per column", sample.judge(rate, lost)[1])
+    return Finding(mechanism, curve, shifts, sample.judge(rate, below)[0])
 
 
 def hard_limits(values: Singles, evidence: Evidence) -> tuple[DropoutCurve, Singles]:

@@ -20,6 +20,8 @@ BETWEEN_SIGN = 3.5
 """By how many standard errors the faint features must have more gaps."""
 _MOST_CELLS = 40_000
 _MOST_COLUMNS = 600
+_FEWEST_COLUMNS, _MOST_TALL_CELLS = (10, 40), 200_000
+"""A tall table's sample has more cells, so that it still has some columns."""
 
 
 def level_sign(evidence: Evidence) -> float:
@@ -47,10 +49,13 @@ class GapSample:
         self.design = design
         self.evidence = evidence
         self.forecast = forecast
-        gappy = np.asarray(evidence.plain(columns).any(axis=0))
-        most = int(np.clip(_MOST_CELLS // len(design), 10, _MOST_COLUMNS))
-        chosen, weights = sample_features(gappy, most)
-        self.columns: Indices = columns[chosen]
+        counts = np.count_nonzero(evidence.plain(columns), axis=0)
+        fewest = np.clip(_MOST_TALL_CELLS // len(design), *_FEWEST_COLUMNS)
+        most = int(np.clip(_MOST_CELLS // len(design), fewest, _MOST_COLUMNS))
+        # A few columns may hold most gaps, and a small sample must not miss them.
+        order = np.argsort(-counts, kind="stable") if most == fewest else np.arange(len(counts))
+        chosen, weights = sample_features(counts[order] > 0, most)
+        self.columns: Indices = columns[order[chosen]]
         self.gaps: Bools = evidence.plain(self.columns).T
         self.gappy = self.gaps.any(axis=1)
         self.weights = weights[:, None]
@@ -68,7 +73,7 @@ class GapSample:
         return float(-(self.scores * self.gaps).sum() / np.sqrt(variance + 1e-12))
 
     def edge_ratio(self) -> float:
-        """The lower tail's length over the upper's, in the median gappy column. A hard limit cuts it."""
+        """The lower tail's length over the upper's, in the column of the median gap. A hard limit cuts it."""
         rows = np.arange(len(self.design))
         values = self.design.T[self.columns] + self.evidence.loading(self.columns[:, None], rows)
         ordered = np.sort(np.where(self.observed, values, np.nan)[self.gappy], axis=1)
@@ -76,7 +81,8 @@ class GapSample:
         depth = np.minimum(np.maximum(last // 10, 1), last)
         places = np.transpose([0 * last, depth, last - depth, last])
         least, low, high, greatest = np.take_along_axis(ordered, places, 1).T
-        return float(np.median((low - least + 1e-9) / (greatest - high + 1e-9)))
+        ratios = (low - least + 1e-9) / (greatest - high + 1e-9)
+        return float(np.median(np.repeat(ratios, self.gaps[self.gappy].sum(axis=1))))
 
     def most_random_rate(self) -> float:
         """Random gaps are no commoner than all gaps are among the cells that are predicted high."""

@@ -76,7 +76,7 @@ def test_a_sample_sheet_is_matched_through_its_column_of_names(names, kind):
     values, design = experiment(limit=False, width=100)
     expected = differential(values, design, "group").table["estimate"]
     values.index = names
-    design = design.assign(run_order=[3, 1, 2, 8, 7, 5, 6, 4], sample=names)
+    design = design.assign(run=[3, 1, 2, 8, 7, 5, 6, 4], sample=names)
     shuffled = kind(design.iloc[[0, 4, 1, 5, 2, 6, 3, 7]].to_dict("list"))
     assert_allclose(differential(values, shuffled, "group").table["estimate"], expected)
     assert_allclose(differential(values, design.drop(columns="sample"), "group").table["estimate"], expected)

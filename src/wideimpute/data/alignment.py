@@ -8,7 +8,7 @@ import pandas as pd
 
 from wideimpute.arrays import Ints
 from wideimpute.data.classes import label_text
-from wideimpute.data.names import is_named
+from wideimpute.data.names import IDENTIFIER, is_named
 from wideimpute.data.samples import column_or_annotation
 from wideimpute.data.table import Table
 from wideimpute.errors import InputError, listed
@@ -45,8 +45,13 @@ def _texts(labels: "pd.Index[Any] | pd.Series[Any]") -> list[str]:
     return [label_text(label).strip() for label in labels.tolist()]
 
 
-def _are_row_numbers(names: list[str], first: int = 0) -> bool:
-    return set(names) == set(map(str, range(first, first + len(names))))
+def _are_row_numbers(names: list[str]) -> bool:
+    return set(names) == set(map(str, range(len(names))))
+
+
+def _may_name(title: str, names: list[str]) -> bool:
+    """A run order or an age can hold the same numbers as the samples' names."""
+    return is_named(IDENTIFIER, title) or not all(map(str.isdigit, names))
 
 
 def _positions(own: list[str], names: list[str]) -> Ints:
@@ -59,20 +64,14 @@ def _named_in_a_column(table: Table) -> list[str]:
     for title in table.columns:
         if isinstance(title, str) and is_named(_SAMPLE_NAMES, title):
             names = _texts(column_or_annotation(table, title))
-            if len(set(names)) == len(names):
+            if len(set(names)) == len(names) and _may_name(title, names):
                 return names
     return []
 
 
 def _rows_by_column(given: pd.DataFrame, names: list[str], what: str) -> Ints | None:
     """Go by the column that names most of the samples, as in a sample sheet."""
-    # A run order holds the same numbers as samples that are merely counted.
-    counted = _are_row_numbers(names, first=1)
-    columns = {
-        str(title): _texts(cells)
-        for title, cells in given.items()
-        if is_named(_SAMPLE_NAMES, str(title)) or not counted
-    }
+    columns = {str(title): _texts(cells) for title, cells in given.items() if _may_name(str(title), names)}
     if names in columns.values():
         return np.arange(len(names))
     found = {title: len(set(own) & set(names)) for title, own in columns.items()}
@@ -100,7 +99,7 @@ def _refuse_another_index(given: pd.DataFrame, names: list[str], what: str) -> N
 def _refuse_another_column(given: pd.DataFrame, names: list[str], what: str) -> None:
     for title, cells in given.items():
         is_naming = is_named(_SAMPLE_NAMES, str(title)) and cells.is_unique and cells.dtype.kind not in "iuf"
-        if is_naming and not all(name.isdigit() for name in names):
+        if is_naming and not all(map(str.isdigit, names)):
             raise InputError(
                 f"the {what}'s column {title!r} holds {listed(_texts(cells), 3)}, but the samples are "
                 f"{listed(names, 3)}; name them alike or, to match by position, drop that column"

@@ -123,6 +123,8 @@ class Table:
                     raise InputError(f"a Table of shape {self.shape} has {len(part)} entries in {name}")
 
     def _check_levels(self) -> None:
+        if not self.levels:
+            return
         if strays := [column for column in self.levels if column not in range(self.shape[1])]:
             raise InputError(f"a Table of shape {self.shape} has levels for column {strays[0]!r}")
         columns = list(self.levels)

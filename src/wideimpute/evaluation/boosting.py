@@ -79,10 +79,13 @@ class Boosting(BaseEstimator):  # type: ignore[misc]
             )
         return bag, leaf
 
+    def _is_plain_table(self, X: ArrayLike) -> bool:
+        return _is_plain(X, 2, "f") and not hasattr(self, "feature_names_in_")
+
     def _scores(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
-        is_plain = _is_plain(X, 2, "f")
-        values = _finite_singles(validate_data(self, X, reset=False, skip_check_array=is_plain, **_TABLE))
+        is_plain = self._is_plain_table(X) and np.shape(X)[1] == self.n_features_in_
+        values = _finite_singles(np.asarray(X) if is_plain else validate_data(self, X, reset=False, **_TABLE))
         scores = np.repeat(self._start[:, None], len(values), axis=1)
         for forest in self._forests:
             add_scores(forest, values, np.arange(len(values), dtype=np.uint32), scores)
@@ -146,9 +149,11 @@ class GradientBoosting(ClassifierMixin, Boosting):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit on X of shape (n_samples, n_features) and labels y of shape (n_samples,)."""
-        is_plain = _is_plain(X, 2, "f") and _is_plain(y, 1, "biu") and np.shape(X)[:1] == np.shape(y)
-        values, outcome = validate_data(self, X, y, skip_check_array=is_plain, **_TABLE)
-        if not is_plain:
+        if self._is_plain_table(X) and _is_plain(y, 1, "biu") and np.shape(X)[:1] == np.shape(y):
+            values, outcome = np.asarray(X), np.asarray(y)
+            self.n_features_in_ = values.shape[1]
+        else:
+            values, outcome = validate_data(self, X, y, **_TABLE)
             check_classification_targets(outcome)
         self.classes_, labels = np.unique(outcome, return_inverse=True)
         if len(self.classes_) < 2:
@@ -197,7 +202,7 @@ class BoostedCox(Boosting):
 
 
 def _is_plain(array: Any, dimensions: int, kinds: str) -> bool:
-    """Whether scikit-learn's conversions, a tenth of a small fit's time, have nothing to do."""
+    """Whether scikit-learn's checks, a tenth of a small fit's time, have nothing to do."""
     return (
         type(array) is np.ndarray
         and array.ndim == dimensions

@@ -40,7 +40,8 @@ class Bounds(NamedTuple):
 
     def enforce(self, values: Floats) -> Floats:
         """Bring values within bounds, in place."""
-        np.clip(values, self.lower, self.upper, out=values)
+        if np.isfinite(self.lower).any() or np.isfinite(self.upper).any():
+            np.clip(values, self.lower, self.upper, out=values)
         values[:, self.whole] = np.rint(values[:, self.whole]) + 0.0
         return values
 

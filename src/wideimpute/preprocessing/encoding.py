@@ -116,7 +116,9 @@ class Encoding(NamedTuple):
     def decode(self, design: Singles | Floats, offsets: Floats) -> Floats:
         """Return table values for every cell of the design. A categorical cell takes its likeliest level."""
         count = len(self.numeric)
-        numbers = design[:, :count] * self.standardisation.spread + self.standardisation.centre
+        numbers = design[:, :count].astype(np.float64)
+        numbers *= self.standardisation.spread
+        numbers += self.standardisation.centre
         _add_offsets(numbers, self.shared, offsets)
         numbers = self.transform.backward(numbers)
         largest = np.finfo(np.float64).max

@@ -37,6 +37,8 @@ class Standardisation(NamedTuple):
     def outliers(self, scaled: Floats) -> Bools:
         """Mark cells that look like errors: far out, with too little else in their row to bear them out."""
         far = np.zeros(scaled.shape, bool)
+        if np.isinf(self.usual_high).all() and np.isinf(self.gross_high).all():
+            return far
         with np.errstate(over="ignore", invalid="ignore"):
             low, high = _widened(self.usual_low, self.usual_high, _OUTLIER_REACH / 2)
             low, high = np.maximum(low, self.gross_low), np.minimum(high, self.gross_high)

@@ -106,7 +106,7 @@ def compare(
     if pairs := result.comparison.cohort.near_duplicates(
         apart=result.comparison.cohort.grouping.source != "repeats"
     ):
-        names = data.samples or [f"sample {row + 1}" for row in range(data.shape[0])]
+        names = data.sample_labels
         say("Near-duplicates: " + listed([f"{names[one]} and {names[other]}" for one, other in pairs]))
     if not data.roles.outcomes and data.roles.group is not None:
         say(f"To score a classifier as well, add --target {shlex.quote(data.roles.group)}.")

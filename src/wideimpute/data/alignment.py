@@ -1,6 +1,7 @@
 """Which row of a design, or of an outcome, belongs to each sample."""
 
 import re
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -24,9 +25,9 @@ def matching_rows(X: Any, table: Table, given: pd.DataFrame, what: str, indexed:
     index = _texts(X.index if isinstance(X, pd.DataFrame) else pd.Index(table.samples or []))
     own = _texts(given.index)
     has_index = indexed and not given.index.equals(pd.RangeIndex(len(given)))
-    namings = [names for names in (index, _named_in_a_column(table)) if not _are_row_numbers(names)]
     if has_index and own == index:
         return None
+    namings = [names for names in (index, _named_in_a_column(table)) if not _are_row_numbers(names)]
     for names in namings:
         if has_index and given.index.is_unique and set(names) <= set(own):
             return _positions(own, names)
@@ -59,6 +60,11 @@ def _positions(own: list[str], names: list[str]) -> Ints:
     return np.array([rows[name] for name in names])
 
 
+def _without_one_row(own: list[str], names: list[str]) -> list[str]:
+    counts = Counter(own)
+    return [name for name in names if counts[name] != 1]
+
+
 def _named_in_a_column(table: Table) -> list[str]:
     """Return the samples' names, if a frame holds them among its features."""
     for title in table.columns:
@@ -78,8 +84,7 @@ def _rows_by_column(given: pd.DataFrame, names: list[str], what: str) -> Ints | 
     title = max(found, key=found.__getitem__, default=None)
     if title is None or found[title] <= len(set(names)) / 2:
         return None
-    counts = pd.Index(columns[title]).value_counts()
-    if strays := [name for name in names if counts.get(name) != 1]:
+    if strays := _without_one_row(columns[title], names):
         raise InputError(f"the {what}'s column {title!r} has no single row for the samples {listed(strays)}")
     return _positions(columns[title], names)
 
@@ -89,7 +94,7 @@ def _refuse_another_index(given: pd.DataFrame, names: list[str], what: str) -> N
     # Rising numbers are what filtering leaves of a plain index.
     filtered = given.index.dtype.kind in "iu" and given.index.is_monotonic_increasing
     if not (filtered and set(own).isdisjoint(names)):
-        strays = [name for name in names if own.count(name) != 1]
+        strays = _without_one_row(own, names)
         raise InputError(
             f"the {what}'s index has no single row for the samples {listed(strays)}; "
             "to match by position, reset it"

@@ -54,17 +54,10 @@ def match(X: Any, schema: Schema, model: Model, layer: str | None) -> Matched:
     for column in np.flatnonzero(np.isin(positions, source.inert)):
         if column not in schema.inert:
             raise InputError(f"column {schema.columns[column]!r} now holds neither numbers nor labels")
-    if model.fills_visits() and given.roles.subject is None and schema.subject not in schema.columns:
-        _warn(f"the new rows lack the subjects' column {schema.subject!r}, so each is filled by itself")
+    _report_lacking_subjects(given, schema, model)
     table = arrange(given, positions, schema)
     report_far_values(table.values, schema)
-    if blank := [
-        schema.columns[column] for column in np.flatnonzero(model.unlikely_blanks(table, positions < 0))
-    ]:
-        _warn(
-            f"columns blank in all {table.shape[0]:,} new rows, and filled as possibly low: {listed(blank)}. "
-            "If they were not measured, drop them from the new rows"
-        )
+    _report_blanks(table, positions < 0, model)
     return Matched(source, table, positions, given.gaps[:, positions] | (positions < 0))
 
 
@@ -147,6 +140,19 @@ def report_far_values(values: Floats, schema: Schema) -> None:
         _warn(f"columns {listed([schema.columns[column] for column in columns])} lie {advice}")
 
 
+def _report_lacking_subjects(table: Table, schema: Schema, model: Model) -> None:
+    if model.fills_visits() and table.roles.subject is None and schema.subject not in schema.columns:
+        _warn(f"the new rows lack the subjects' column {schema.subject!r}, so each is filled by itself")
+
+
+def _report_blanks(table: Table, absent: Bools, model: Model) -> None:
+    if blank := [table.columns[column] for column in np.flatnonzero(model.unlikely_blanks(table, absent))]:
+        _warn(
+            f"columns blank in all {table.shape[0]:,} new rows, and filled as possibly low: {listed(blank)}. "
+            "If they were not measured, drop them from the new rows"
+        )
+
+
 def _respelt(labels: tuple[Any, ...], given: tuple[Any, ...] | None, observed: bool) -> tuple[Any, ...]:
     """Spell the training labels as the new rows do: a file's "2" and "TRUE" are a frame's 2.0 and True."""
     if given is None:
@@ -154,11 +160,10 @@ def _respelt(labels: tuple[Any, ...], given: tuple[Any, ...] | None, observed: b
     else:
         known, others = set(given), {_meaning(label): label for label in given}
         # A few rows may lack a label, which is then spelt like the rest.
-        unseen = (
-            _meaning if given and not any(isinstance(label, str) for label in given) else lambda same: same
-        )
+        worded = not given or any(isinstance(label, str) for label in given)
         spelt = tuple(
-            label if label in known else others.get(_meaning(label), unseen(label)) for label in labels
+            label if label in known else others.get(_meaning(label), label if worded else _meaning(label))
+            for label in labels
         )
     return spelt if len(set(spelt)) == len(labels) else labels
 

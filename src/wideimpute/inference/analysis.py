@@ -94,7 +94,7 @@ def analyse(table: Table, question: Question, settings: Settings) -> Analysis:
         ],
         [*input_cautions(table, design, data), *cautions(results, facts)],
         facts,
-        pd.DataFrame(np.where(data.observed, data.values, np.nan).T, table.samples, names),
+        pd.DataFrame(data.by_sample, table.samples, names),
         _samples(design, prepared),
         results.index.to_numpy(),
         dropout_points(inputs[0], tests[0].limit, tests[0].typical_spread),

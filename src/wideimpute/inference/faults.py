@@ -9,6 +9,7 @@ from wideimpute.data.zeros import suspect_zeros
 from wideimpute.errors import listed
 from wideimpute.inference.design import ExperimentalDesign
 from wideimpute.inference.measurements import Measurements
+from wideimpute.inference.samples import row_names
 from wideimpute.kernels.gap_likelihood import IGNORED
 from wideimpute.stats.moments import medians
 
@@ -48,9 +49,9 @@ def _failed_samples(table: Table, design: ExperimentalDesign, data: Measurements
         return []
     shared = np.flatnonzero(data.shared)
     data = data.take(shared[evenly(len(shared), _MOST_FEATURES)])
-    values = np.where(data.observed, data.values, np.nan).T
+    values = data.by_sample
     groups = design.tested.values if design.tested.levels else np.zeros(len(values))
-    names = np.array(table.samples or [f"row {row}" for row in range(len(values))], object)
+    names = row_names(table)
     sparse, distant = np.zeros((2, len(values)), bool)
     counts = np.count_nonzero(data.kinds != IGNORED, axis=0)
     shares = data.observed.sum(axis=0) / np.maximum(counts, 1)

@@ -34,6 +34,11 @@ class Measurements(NamedTuple):
         return np.asarray(self.kinds == OBSERVED)
 
     @property
+    def by_sample(self) -> Floats:
+        """(samples, features) The observed values, and NaN in the other cells."""
+        return np.where(self.observed, self.values, np.nan).T
+
+    @property
     def levels(self) -> Floats:
         observed = self.observed
         return np.asarray((self.values * observed).sum(axis=1) / np.maximum(observed.sum(axis=1), 1))

@@ -40,10 +40,14 @@ def with_design(
     return replace(table, annotations=annotations, roles=roles)
 
 
+def row_names(table: Table) -> np.ndarray:
+    return np.array(table.samples or [f"row {row}" for row in range(table.shape[0])], object)
+
+
 def usable_samples(table: Table, columns: Sequence[str]) -> tuple[Table, list[str]]:
     """Leave out the samples that lack a value in one of the design's `columns`, or have no measurement."""
     assert table.annotations is not None
-    names = np.array(table.samples or [f"row {row}" for row in range(table.shape[0])], object)
+    names = row_names(table)
     reasons = {f"no {column}": table.annotations[column].isna().to_numpy() for column in columns}
     reasons["no measured value"] = empty_samples(replace(table, limits=None, high_limits=None))
     kept = np.ones(table.shape[0], bool)

@@ -44,14 +44,10 @@ def stratify(design: ExperimentalDesign) -> list[Stratum]:
             _check_subjects(stratum, stratum.units)
         if stratum.residual_df < 1:
             units = f"{len(stratum.regressors.matrix)} {'samples' if stratum.units is None else 'subjects'}"
-            raise InputError(
-                f"the model {design.formula} fits the {units} exactly, so no variance can be estimated"
-                + (
-                    f"; it also allows for {design.subject.name} (see {option('subject')})"
-                    if design.subject
-                    else ""
-                )
-            )
+            message = f"the model {design.formula} fits the {units} exactly, so no variance can be estimated"
+            if design.subject:
+                message += f"; it also allows for {design.subject.name} (see {option('subject')})"
+            raise InputError(message)
     return strata
 
 

@@ -148,8 +148,8 @@ def _per_column(sample: GapSample, forced: bool) -> Finding:
             rate = float(np.clip(sample.share_of_cells(by_chance * sample.gaps), _LEAST_RATE, most))
     # This scales a gap's odds of being low by the probability that its column has a limit at all.
     curve.random_rate[numeric] = rate / (rate + (1 - rate) * limited)
-    mechanism = Mechanism("per column", sample.judge(rate, lost)[1])
-    return Finding(mechanism, curve, shifts, sample.judge(rate, below)[0])
+    mechanism = Mechanism("per column", sample.low_share(rate, lost))
+    return Finding(mechanism, curve, shifts, sample.gain_with_limit(rate, below))
 
 
 def hard_limits(values: Singles, evidence: Evidence) -> tuple[DropoutCurve, Singles]:
@@ -191,8 +191,11 @@ def _shared(sample: GapSample, forced: bool) -> Finding:
         evidence.batch_shifts = np.outer(shifts, encoding.loading_slopes()).astype(np.float32)
     assert limit is not None
     assert curve is not None
-    gain, low_share = sample.judge(limit.random_rate, sample.probability_low(curve))
-    mechanism = Mechanism("shared", low_share, _halfway_value(limit, evidence))
+    below = sample.probability_low(curve)
+    gain = sample.gain_with_limit(limit.random_rate, below)
+    mechanism = Mechanism(
+        "shared", sample.low_share(limit.random_rate, below), _halfway_value(limit, evidence)
+    )
     return Finding(mechanism, curve, evidence.batch_shifts, gain, limit)
 
 

@@ -110,11 +110,13 @@ class GapSample:
         values += encoding.shared_origins[places] + evidence.offsets
         return Cells(values, spreads * encoding.shared_spreads[places], observed, evidence.plain(columns).T)
 
-    def judge(self, random_rate: float, below: Floats) -> tuple[float, float]:
-        """Return a curve's gain, and the share of the gaps that it calls low."""
+    def low_share(self, random_rate: float, below: Floats) -> float:
+        """Return the share of the gaps that a curve calls low."""
+        return float(low_given_gap(random_rate, below)[self.gaps].mean())
+
+    def gain_with_limit(self, random_rate: float, below: Floats) -> float:
         total = random_rate + (1 - random_rate) * below
-        low_share = float(low_given_gap(random_rate, below)[self.gaps].mean())
-        return self._gain(logit(np.clip(total, 1e-6, 1 - 1e-6))), low_share
+        return self._gain(logit(np.clip(total, 1e-6, 1 - 1e-6)))
 
     def gain_without_limit(self) -> float:
         """The gain of gaps that depend on the other columns alone, as in missing at random."""
